@@ -1,0 +1,20 @@
+//! The [`Op`] value that HLO instructions hold and MLIR ops decode into.
+//!
+//! Each attribute is declared once, with its HLO name, proto field and MLIR name. Parsers, printers and converters walk
+//! [`Record::fields`] and branch on the kind of value, not on the op.
+
+#[macro_use]
+mod field;
+
+mod attributes;
+mod elementwise;
+mod extended;
+mod keywords;
+mod table;
+
+pub use attributes::*;
+pub use elementwise::{BinaryOp, Domain, UnaryOp};
+pub use extended::ExtendedOp;
+pub use field::{Field, FieldMut, Keyword, OpInfo, Record, Spelling};
+pub use keywords::*;
+pub use table::Op;

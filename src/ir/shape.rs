@@ -1,0 +1,157 @@
+//! Shapes: the types of values.
+
+use super::{ElementType, Layout};
+use smallvec::SmallVec;
+use std::fmt;
+
+/// Sizes, or dimension numbers.
+pub type Dims = SmallVec<[i64; 4]>;
+
+/// The type of a value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Shape {
+    Array(ArrayShape),
+    Tuple(Vec<Shape>),
+    Token,
+    Opaque,
+    /// A mutable array, which only custom calls touch.
+    Buffer(ArrayShape),
+}
+
+/// The type of an array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ArrayShape {
+    pub element: ElementType,
+    /// Each dimension's size: for a dynamic one its bound, or [`Self::UNBOUNDED`].
+    pub dims: Dims,
+    /// Bit `d` is set if the size of dimension `d` is known only at run time.
+    pub dynamic: u64,
+    /// `None` where no layout was given, which means row-major.
+    pub layout: Option<Layout>,
+}
+
+impl ArrayShape {
+    /// The size of a dynamic dimension with no bound. XLA and MLIR use the same number.
+    pub const UNBOUNDED: i64 = i64::MIN;
+    /// Readers refuse arrays of a higher rank.
+    pub const MAX_RANK: usize = 64;
+
+    pub fn new(element: ElementType, dims: impl IntoIterator<Item = i64>) -> Self {
+        Self { element, dims: dims.into_iter().collect(), dynamic: 0, layout: None }
+    }
+
+    pub fn scalar(element: ElementType) -> Self {
+        Self::new(element, [])
+    }
+
+    pub fn rank(&self) -> usize {
+        self.dims.len()
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.dynamic == 0
+    }
+
+    pub fn is_dynamic_dimension(&self, dimension: usize) -> bool {
+        dimension < Self::MAX_RANK && self.dynamic >> dimension & 1 == 1
+    }
+
+    /// The same dimensions and layout with another element type.
+    pub fn with_element(&self, element: ElementType) -> Self {
+        Self { element, ..self.clone() }
+    }
+
+    /// The most elements that the array can have. `None` if it is unbounded or the count overflows an `i64`.
+    pub fn element_count(&self) -> Option<usize> {
+        if self.dims.contains(&0) {
+            return Some(0);
+        }
+        let count = self.dims.iter().try_fold(1i64, |count, &size| count.checked_mul(size).filter(|_| size > 0))?;
+        usize::try_from(count).ok()
+    }
+
+    /// The bytes that the array takes in row-major order. `None` if it is unbounded or they overflow an `isize`.
+    pub fn byte_size(&self) -> Option<usize> {
+        self.element_count()?.checked_mul(self.element.bytes()).filter(|&bytes| isize::try_from(bytes).is_ok())
+    }
+}
+
+impl Default for Shape {
+    fn default() -> Self {
+        Self::Tuple(Vec::new())
+    }
+}
+
+impl Shape {
+    pub fn array(element: ElementType, dims: impl IntoIterator<Item = i64>) -> Self {
+        Self::Array(ArrayShape::new(element, dims))
+    }
+
+    pub fn as_array(&self) -> Option<&ArrayShape> {
+        match self {
+            Self::Array(array) => Some(array),
+            _ => None,
+        }
+    }
+
+    pub fn as_tuple(&self) -> Option<&[Shape]> {
+        match self {
+            Self::Tuple(elements) => Some(elements),
+            _ => None,
+        }
+    }
+
+    /// Everything in the shape that is not a tuple, depth first.
+    pub fn leaves(&self) -> impl Iterator<Item = &Shape> {
+        let mut pending: SmallVec<[&Shape; 8]> = smallvec::smallvec![self];
+        std::iter::from_fn(move || {
+            loop {
+                match pending.pop()? {
+                    Self::Tuple(elements) => pending.extend(elements.iter().rev()),
+                    leaf => return Some(leaf),
+                }
+            }
+        })
+    }
+}
+
+impl From<ArrayShape> for Shape {
+    fn from(array: ArrayShape) -> Self {
+        Self::Array(array)
+    }
+}
+
+/// As in HLO text, without the layout: `f32[2,<=3]`.
+impl fmt::Display for ArrayShape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[", self.element)?;
+        for (dimension, &size) in self.dims.iter().enumerate() {
+            let comma = if dimension == 0 { "" } else { "," };
+            match size {
+                Self::UNBOUNDED => write!(f, "{comma}?")?,
+                _ if self.is_dynamic_dimension(dimension) => write!(f, "{comma}<={size}")?,
+                _ => write!(f, "{comma}{size}")?,
+            }
+        }
+        f.write_str("]")
+    }
+}
+
+/// As in HLO text, without layouts.
+impl fmt::Display for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Array(array) => array.fmt(f),
+            Self::Buffer(array) => write!(f, "b({array})"),
+            Self::Token => f.write_str("token[]"),
+            Self::Opaque => f.write_str("opaque[]"),
+            Self::Tuple(elements) => {
+                f.write_str("(")?;
+                for (index, element) in elements.iter().enumerate() {
+                    write!(f, "{}{element}", if index == 0 { "" } else { ", " })?;
+                }
+                f.write_str(")")
+            }
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Converts between XLA's HLO and StableHLO/MHLO, and runs either on the CPU through LLVM.
+
+pub mod diagnostic;
+pub mod hlo;
+pub mod ir;
+#[cfg(feature = "mlir")]
+pub mod scalar;
