@@ -16,6 +16,7 @@ pub enum Type {
 }
 
 impl Type {
+    /// The width of a value.
     pub fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -26,8 +27,23 @@ impl Type {
         }
     }
 
+    /// Whether this is `F32` or `F64`.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F32 | Self::F64)
+    }
+
+    /// The integer type of the same width.
+    pub fn integer(self) -> Self {
+        match self {
+            Self::F32 => Self::I32,
+            Self::F64 => Self::I64,
+            integer => integer,
+        }
+    }
+
+    /// A constant of this type with every bit set.
+    pub(super) fn mask(self) -> u64 {
+        u64::MAX >> (64 - self.bits())
     }
 }
 
@@ -136,6 +152,7 @@ pub enum Primitive {
 pub struct Expr(u32);
 
 impl Expr {
+    /// Its place in [`Exprs::nodes`].
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -159,10 +176,12 @@ pub struct Exprs {
 }
 
 impl Exprs {
+    /// What `expr` is.
     pub fn node(&self, expr: Expr) -> &Node {
         &self.nodes[expr.index()].0
     }
 
+    /// The type of `expr`.
     pub fn ty(&self, expr: Expr) -> Type {
         self.nodes[expr.index()].1
     }
@@ -174,7 +193,7 @@ impl Exprs {
 
     /// The constant with these low bits.
     pub fn constant(&mut self, ty: Type, bits: u64) -> Expr {
-        self.intern(Node::Constant(bits & (u64::MAX >> (64 - ty.bits()))), ty)
+        self.intern(Node::Constant(bits & ty.mask()), ty)
     }
 
     /// The bits of an expression that is a constant.
@@ -185,13 +204,14 @@ impl Exprs {
         }
     }
 
+    /// The [`Node::Input`] with this number.
     pub fn input(&mut self, ty: Type, id: u32) -> Expr {
         self.intern(Node::Input(id), ty)
     }
 
-    /// Applies a primitive, whose result has the type `ty`.
+    /// Applies a primitive, whose result has the type `ty`. Constants and exact identities fold.
     pub fn apply(&mut self, primitive: Primitive, ty: Type, operands: &[Expr]) -> Expr {
-        self.intern(Node::Apply(primitive, operands.into()), ty)
+        self.fold(primitive, ty, operands).unwrap_or_else(|| self.intern(Node::Apply(primitive, operands.into()), ty))
     }
 
     fn intern(&mut self, node: Node, ty: Type) -> Expr {

@@ -3,6 +3,18 @@
 //! The back end emits these expressions at any vector width. Built on constants they fold, which is how the passes
 //! evaluate ops at compile time.
 
+mod convert;
 mod expr;
+mod float;
+mod fold;
+mod integer;
+mod library;
+mod narrow;
+mod ops;
+mod shorthand;
+mod term;
+mod value;
 
 pub use expr::{Expr, Exprs, LibraryFunction, Node, Predicate, Primitive, Type};
+pub use ops::apply;
+pub use value::{Value, storage_type, working_type};
