@@ -1,5 +1,9 @@
 //! XLA's HLO: modules, their text and their protos. Nothing here knows MLIR.
 
+mod annotations;
 mod module;
+mod sharding;
 
+pub use annotations::*;
 pub use module::*;
+pub use sharding::*;

@@ -1,6 +1,6 @@
 //! Constant values.
 
-use super::{ArrayShape, Shape};
+use super::{ArrayShape, Number, Shape};
 use std::sync::Arc;
 
 /// A constant. Cloning one shares its data.
@@ -35,6 +35,14 @@ impl ArrayLiteral {
         Some(Self { shape, data: Arc::new(data) })
     }
 
+    /// An array of these values, each [converted](super::ElementType::write) to its type. `None` as for [`Self::new`].
+    pub fn from_numbers(shape: ArrayShape, values: impl IntoIterator<Item = Number>) -> Option<Self> {
+        let mut data = Vec::new();
+        values.into_iter().for_each(|value| shape.element.write(value, &mut data));
+        Self::new(shape, data)
+    }
+
+    /// The array's type and dimensions.
     pub fn shape(&self) -> &ArrayShape {
         &self.shape
     }
@@ -53,6 +61,16 @@ impl ArrayLiteral {
     pub fn element(&self, index: usize) -> &[u8] {
         let width = self.shape.element.bytes();
         self.splat().unwrap_or_else(|| &self.data[index * width..][..width])
+    }
+
+    /// The value of the element at a row-major index.
+    pub fn number(&self, index: usize) -> Number {
+        self.shape.element.read(self.element(index))
+    }
+
+    /// The value of every element, row-major.
+    pub fn numbers(&self) -> impl ExactSizeIterator<Item = Number> {
+        (0..self.shape.element_count().unwrap_or(0)).map(|index| self.number(index))
     }
 
     /// The same bytes under another shape. `None` if its element width or count differs.

@@ -2,14 +2,18 @@
 //!
 //! Nothing here knows MLIR or HLO's syntax beyond names.
 
+pub(crate) mod decimal;
 mod element;
+mod float;
 mod layout;
 mod literal;
+mod number;
 pub mod op;
 mod shape;
 
 pub use element::{ElementKind, ElementType, FloatFormat, Specials};
 pub use layout::{Layout, LayoutDetails};
 pub use literal::{ArrayLiteral, Literal};
+pub use number::Number;
 pub use op::Op;
 pub use shape::{ArrayShape, Dims, Shape};
