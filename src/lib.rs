@@ -1,7 +1,11 @@
 //! Converts between XLA's HLO and StableHLO/MHLO, and runs either on the CPU through LLVM.
 
 pub mod diagnostic;
+#[cfg(feature = "mlir")]
+pub mod ffi;
 pub mod hlo;
 pub mod ir;
+#[cfg(feature = "mlir")]
+pub mod runtime;
 #[cfg(feature = "mlir")]
 pub mod scalar;
