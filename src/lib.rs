@@ -6,6 +6,8 @@ pub mod ffi;
 pub mod hlo;
 pub mod ir;
 #[cfg(feature = "mlir")]
+pub mod mlir;
+#[cfg(feature = "mlir")]
 pub mod runtime;
 #[cfg(feature = "mlir")]
 pub mod scalar;

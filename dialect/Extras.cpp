@@ -1,0 +1,89 @@
+// What MLIR's C API lacks: parsing that remembers where each op stood, and the bytes of a constant.
+
+#include "mlir/AsmParser/AsmParser.h"
+#include "mlir/AsmParser/AsmParserState.h"
+#include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/CAPI/IR.h"
+#include "mlir/CAPI/Support.h"
+#include "mlir/IR/BuiltinDialect.h"
+#include "mlir/IR/DialectResourceBlobManager.h"
+#include "mlir/Parser/Parser.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+
+namespace {
+
+// The type of the opaque locations that hold a place in the user's file.
+struct Place {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Place)
+};
+
+Location withPlace(uintptr_t place, Location location) {
+  return OpaqueLoc::get(place, TypeID::get<Place>(), location);
+}
+
+MlirStringRef wrapBytes(ArrayRef<char> bytes) { return mlirStringRefCreate(bytes.data(), bytes.size()); }
+
+} // namespace
+
+// `source` is followed by a NUL. With `place`, each op's location is wrapped around what it makes of the op's offset and
+// length. Nothing is verified.
+extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, MlirStringRef name,
+                                     uintptr_t (*place)(size_t, size_t)) {
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(source), unwrap(name), false), SMLoc());
+  llvm::MemoryBufferRef buffer = *sources.getMemoryBuffer(sources.getMainFileID());
+  ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
+  AsmParserState state;
+  Block block;
+  if (failed(isBytecode(buffer) ? readBytecodeFile(buffer, &block, config)
+                                : parseAsmSourceFile(sources, &block, config, place ? &state : nullptr)))
+    return {nullptr};
+  if (place)
+    block.walk([&](Operation *op) {
+      if (const auto *definition = state.getOpDef(op)) {
+        const char *start = definition->loc.Start.getPointer(), *end = definition->loc.End.getPointer();
+        op->setLoc(withPlace(place(start - source.data, end - start), op->getLoc()));
+      }
+    });
+  return wrap(detail::constructContainerOpForParserIfNecessary<ModuleOp>(&block, unwrap(context),
+                                                                         UnknownLoc::get(unwrap(context)))
+                  .release());
+}
+
+// A location that prints as `location` and also holds `place`.
+extern "C" MlirLocation hloBridgePlacedLocationGet(uintptr_t place, MlirLocation location) {
+  return wrap(withPlace(place, unwrap(location)));
+}
+
+// The two parts of such a location. Null for any other.
+extern "C" MlirLocation hloBridgePlacedLocationSplit(MlirLocation location, uintptr_t *place) {
+  auto placed = dyn_cast<OpaqueLoc>(unwrap(location));
+  if (!placed || placed.getUnderlyingTypeID() != TypeID::get<Place>())
+    return {nullptr};
+  *place = placed.getUnderlyingLocation();
+  return wrap(placed.getFallbackLocation());
+}
+
+// The bytes of a `dense` or `dense_resource` attribute. False if it has none.
+extern "C" bool hloBridgeElementsGetBytes(MlirAttribute attribute, MlirStringRef *bytes) {
+  if (auto dense = dyn_cast<DenseIntOrFPElementsAttr>(unwrap(attribute)))
+    return *bytes = wrapBytes(dense.getRawData()), true;
+  if (auto resource = dyn_cast<DenseResourceElementsAttr>(unwrap(attribute)))
+    if (AsmResourceBlob *blob = resource.getRawHandle().getBlob())
+      return *bytes = wrapBytes(blob->getData()), true;
+  return false;
+}
+
+// `dense_resource<__elided__>`. Null if a resource of that name has data.
+extern "C" MlirAttribute hloBridgeElidedElementsGet(MlirType type) {
+  MLIRContext *context = unwrap(type).getContext();
+  auto &resources = DenseResourceElementsHandle::getManagerInterface(context);
+  auto *entry = resources.getBlobManager().lookup("__elided__");
+  if (entry && entry->getBlob())
+    return {nullptr};
+  auto handle = entry ? DenseResourceElementsHandle(entry, context->getLoadedDialect<BuiltinDialect>())
+                      : resources.insert("__elided__");
+  return wrap(DenseResourceElementsAttr::get(cast<ShapedType>(unwrap(type)), handle));
+}

@@ -1,0 +1,39 @@
+//! MLIR, in the terms of [`crate::ir`]: contexts, text and bytecode, ops as [`Op`](crate::ir::Op) values, and the edits
+//! that passes make.
+//!
+//! The handles are melior's. What melior lacks is here, behind safe functions, and nothing else calls MLIR's C API.
+
+mod algorithm;
+mod attribute;
+mod codec;
+mod context;
+mod decode;
+mod devices;
+mod editor;
+mod elements;
+mod encode;
+mod extras;
+mod handles;
+mod location;
+mod spelling;
+mod sys;
+mod text;
+mod types;
+
+pub use attribute::AttributeExt;
+pub use codec::{Codec, Dialect};
+pub use context::{capture_error, context, run_passes, verify_structure};
+pub use devices::{decode_axes, decode_mesh, encode_axes, encode_mesh, expand};
+pub use editor::{Editor, edit, pass};
+pub use encode::NewOp;
+pub use extras::{backend_config, bitcast_layouts, functions, result_layouts};
+pub use handles::{BlockExt, OperationExt, OperationKey, ValueExt, ValueKey, ValueMap};
+pub use location::{Frame, LocationKind, position, source_name};
+pub use text::{PrintOptions, is_bytecode, parse, print};
+
+/// The traits that give melior's handles their methods.
+pub mod prelude {
+    pub use super::{AttributeExt, BlockExt, OperationExt, ValueExt};
+    pub use melior::ir::operation::OperationLike;
+    pub use melior::ir::{AttributeLike, BlockLike, RegionLike, TypeLike, ValueLike};
+}

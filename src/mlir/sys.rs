@@ -1,0 +1,53 @@
+//! The C functions of `dialect/`, and strings as the C API passes them.
+
+use mlir_sys::{MlirAttribute, MlirContext, MlirLocation, MlirModule, MlirStringRef, MlirType};
+
+unsafe extern "C" {
+    pub fn hloBridgeRegisterDialects(context: MlirContext);
+    pub fn hloBridgeAttributeGet(
+        dialect: MlirStringRef,
+        mnemonic: MlirStringRef,
+        parameters: MlirAttribute,
+    ) -> MlirAttribute;
+    pub fn hloBridgeAttributeGetMnemonic(attribute: MlirAttribute) -> MlirStringRef;
+    pub fn hloBridgeAttributeGetParameters(attribute: MlirAttribute) -> MlirAttribute;
+    pub fn hloBridgeTypeGet(dialect: MlirStringRef, mnemonic: MlirStringRef, members: MlirType) -> MlirType;
+    pub fn hloBridgeTypeGetMnemonic(ty: MlirType) -> MlirStringRef;
+    pub fn hloBridgeTypeGetMembers(ty: MlirType) -> MlirType;
+
+    pub fn hloBridgeParse(
+        context: MlirContext,
+        source: MlirStringRef,
+        name: MlirStringRef,
+        place: Option<extern "C" fn(usize, usize) -> usize>,
+    ) -> MlirModule;
+    pub fn hloBridgePlacedLocationGet(place: usize, location: MlirLocation) -> MlirLocation;
+    pub fn hloBridgePlacedLocationSplit(location: MlirLocation, place: &mut usize) -> MlirLocation;
+    pub fn hloBridgeElementsGetBytes(attribute: MlirAttribute, bytes: &mut MlirStringRef) -> bool;
+    pub fn hloBridgeElidedElementsGet(ty: MlirType) -> MlirAttribute;
+}
+
+/// Lends bytes to a C function.
+pub fn lend(bytes: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
+    let bytes = bytes.as_ref();
+    MlirStringRef { data: bytes.as_ptr().cast(), length: bytes.len() }
+}
+
+/// # Safety
+///
+/// The bytes must live for `'a`.
+pub unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
+    // SAFETY: the caller's promise. An empty string may have a null pointer.
+    if string.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(string.data.cast(), string.length) } }
+}
+
+/// A name, up to its first byte that is not UTF-8.
+///
+/// # Safety
+///
+/// The bytes must live for `'a`.
+pub unsafe fn name<'a>(string: MlirStringRef) -> &'a str {
+    // SAFETY: the caller's promise.
+    let bytes = unsafe { bytes(string) };
+    str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+}
