@@ -9,6 +9,7 @@ mod layout;
 mod literal;
 mod number;
 pub mod op;
+pub mod rules;
 mod shape;
 
 pub use element::{ElementKind, ElementType, FloatFormat, Specials};
