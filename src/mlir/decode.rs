@@ -36,16 +36,22 @@ impl Decoder {
 }
 
 impl<'c> Codec<'c> {
+    /// The kind of op that [`Self::decode`] would give, with its attributes at their defaults.
+    pub fn blank(&self, operation: OperationRef<'c, '_>) -> Option<Op> {
+        self.decoder(operation).map(|decoder| decoder.blank)
+    }
+
+    fn decoder(&self, operation: OperationRef<'c, '_>) -> Option<Decoder> {
+        let key = operation.name().to_raw().ptr.addr();
+        self.decoders.borrow_mut().entry(key).or_insert_with(|| Decoder::for_name(operation.full_name())).clone()
+    }
+
     /// The [`Op`] that an op of StableHLO, MHLO or CHLO, or a `func.call`, stands for.
     ///
     /// Its operands, results and regions stay as MLIR has them, which is not always as HLO does: a loop has many operands,
     /// branches capture their values, `rng` takes its shape too, and several results stand for a tuple.
     pub fn decode(&self, operation: OperationRef<'c, '_>) -> Result<Op, Diagnostic> {
-        let key = operation.name().to_raw().ptr.addr();
-        let mut decoders = self.decoders.borrow_mut();
-        let decoder = decoders.entry(key).or_insert_with(|| Decoder::for_name(operation.full_name())).clone();
-        drop(decoders);
-        let Some(Decoder { blank: mut op, is_shorthand }) = decoder else {
+        let Some(Decoder { blank: mut op, is_shorthand }) = self.decoder(operation) else {
             return Err(operation.error(format!("the op {} has no HLO counterpart", operation.full_name())));
         };
         let reader = Reader { codec: self, operation, source: Source::Own };

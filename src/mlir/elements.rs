@@ -49,6 +49,9 @@ impl<'c> Codec<'c> {
         if let Some(elements) = attribute.as_array() {
             return elements.into_iter().map(|it| self.literal(it)).collect::<Result<_, _>>().map(Literal::Tuple);
         }
+        if let Some(scalar) = self.scalar_as_elements(attribute) {
+            return self.literal(scalar);
+        }
         // SAFETY: the test takes any attribute.
         let is_resource = unsafe { mlirAttributeIsADenseResourceElements(attribute.to_raw()) };
         if !is_resource && !attribute.is_dense_elements() {
@@ -70,6 +73,16 @@ impl<'c> Codec<'c> {
         };
         let fits = count.checked_mul(shape.element.bytes()) == Some(data.len());
         ArrayLiteral::new(shape, data).filter(|_| fits).map(Literal::Array).ok_or(mismatch)
+    }
+
+    /// A number, as `chlo.constant_like` holds one, as a tensor of rank 0.
+    fn scalar_as_elements(&self, attribute: Attribute<'c>) -> Option<Attribute<'c>> {
+        let ty = (attribute.is_float() || attribute.is_integer()).then(|| attribute.r#type())?;
+        // SAFETY: the tensor's elements have the type of the number.
+        unsafe {
+            let tensor = mlirRankedTensorTypeGet(0, std::ptr::null(), ty.to_raw(), mlirAttributeGetNull());
+            Attribute::from_option_raw(mlirDenseElementsAttrSplatGet(tensor, attribute.to_raw()))
+        }
     }
 
     /// The attribute that holds a literal. A tuple becomes an array of them.
