@@ -1,7 +1,7 @@
 //! Arithmetic on `F32` and `F64`.
 
-use super::library;
 use super::term::Term;
+use super::{library, math};
 use crate::ir::op::{BinaryOp, UnaryOp};
 
 pub(super) fn unary(op: UnaryOp, x: Term<'_>) -> Option<Term<'_>> {
@@ -22,7 +22,27 @@ pub(super) fn unary(op: UnaryOp, x: Term<'_>) -> Option<Term<'_>> {
         }
         Sqrt => x.sqrt(),
         Rsqrt => 1.0 / x.sqrt(),
-        _ => return None,
+        Cbrt => math::cbrt(x),
+        Exp => math::exp(x),
+        Exp2 => math::exp2(x),
+        Expm1 => math::expm1(x),
+        Logistic => math::logistic(x),
+        Erf => math::erf(x),
+        Log => math::log(x),
+        Log2 => math::log2(x),
+        Log1p => math::log1p(x),
+        Sin => math::sin_cos(x).0,
+        Cos => math::sin_cos(x).1,
+        Tan => math::tan(x),
+        Asin => math::asin(x),
+        Acos => math::acos(x),
+        Sinh => math::sinh(x),
+        Cosh => math::cosh(x),
+        Tanh => math::tanh(x),
+        Asinh => math::asinh(x),
+        Acosh => math::acosh(x),
+        Atanh => math::atanh(x),
+        CountLeadingZeros | Not | PopulationCount => return None,
     })
 }
 
@@ -36,6 +56,8 @@ pub(super) fn binary<'a>(op: BinaryOp, a: Term<'a>, b: Term<'a>) -> Option<Term<
         Remainder => remainder(a, b),
         Maximum => maximum(a, b),
         Minimum => minimum(a, b),
+        Power => math::power(a, b),
+        Atan2 => math::atan2(a, b),
         _ => return None,
     })
 }

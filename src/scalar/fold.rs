@@ -1,6 +1,7 @@
 //! Evaluates primitives on constants, bit for bit as the machine does, and applies identities that change no value.
 
 use super::{Expr, Exprs, LibraryFunction, Node, Predicate, Primitive, Type};
+use crate::ir::ElementType;
 use Primitive::*;
 
 impl Exprs {
@@ -81,6 +82,8 @@ fn evaluate(primitive: Primitive, from: Type, to: Type, operands: [u64; 4]) -> O
         (Select, _) => Some(if a != 0 { b } else { c }),
         (CallWhere(function), _) => Some(if a != 0 { call(function, c, d) } else { b }),
         (Bitcast, _) => Some(a),
+        (HalfToFloat, _) => convert_float(a, ElementType::F16, ElementType::F32),
+        (FloatToHalf, _) => convert_float(a, ElementType::F32, ElementType::F16),
         (_, Type::F32) => evaluate_f32(primitive, to, [a, b, c].map(|bits| f32::from_bits(bits as u32))),
         (_, Type::F64) => evaluate_f64(primitive, to, [a, b, c].map(f64::from_bits)),
         _ => evaluate_integer(primitive, from, to, a, b),
@@ -120,7 +123,6 @@ macro_rules! evaluate_float {
                 Resize => return Some((a as f64).to_bits()),
                 FloatToSigned => return Some(a as i64 as u64),
                 FloatToUnsigned => return Some(a as u64),
-                FloatToHalf => return Some(float_to_half(a as f32).into()),
                 _ => return None,
             };
             Some(value.to_bits().into())
@@ -166,31 +168,12 @@ fn evaluate_integer(primitive: Primitive, from: Type, to: Type, a: u64, b: u64) 
         SignedToFloat => (signed_a as f64).to_bits(),
         UnsignedToFloat if to == Type::F32 => (a as f32).to_bits().into(),
         UnsignedToFloat => (a as f64).to_bits(),
-        HalfToFloat => half_to_float(a as u32).into(),
         _ => return None,
     })
 }
 
-/// The bias of f32's exponent less that of f16's, in f32's exponent field.
-const HALF_REBIAS: u32 = (127 - 15) << 23;
-
-fn half_to_float(half: u32) -> u32 {
-    let magnitude = half & 0x7fff;
-    let bits = match magnitude {
-        0..0x400 => (magnitude as f32 / (1 << 24) as f32).to_bits(),
-        0x400..0x7c00 => (magnitude << 13) + HALF_REBIAS,
-        0x7c00 => f32::INFINITY.to_bits(),
-        _ => magnitude << 13 | 0x7fc0_0000,
-    };
-    bits | (half & 0x8000) << 16
-}
-
-fn float_to_half(value: f32) -> u32 {
-    let bits = value.abs().to_bits();
-    let magnitude = match bits {
-        0..0x3880_0000 => (value.abs() * (1 << 24) as f32).round_ties_even() as u32,
-        0x3880_0000..=0x7f80_0000 => ((bits - HALF_REBIAS + 0xfff + (bits >> 13 & 1)) >> 13).min(0x7c00),
-        _ => bits >> 13 & 0x3ff | 0x7e00,
-    };
-    magnitude | value.to_bits() >> 16 & 0x8000
+/// Converts the bits of one IEEE format to another's. Like the hardware, it makes a NaN quiet.
+fn convert_float(bits: u64, from: ElementType, to: ElementType) -> Option<u64> {
+    let (value, format) = (from.float_format()?.decode(bits), to.float_format()?);
+    Some(format.encode(if value.is_nan() { f64::from_bits(value.to_bits() | f64::NAN.to_bits()) } else { value }))
 }

@@ -25,6 +25,13 @@ macro_rules! library {
 library! {
     REMAINDER_F32(f32) = |x, y| x % y;
     REMAINDER_F64(f64) = |x, y| x % y;
+    SIN_F32(f32) = |x, _| x.sin();
+    SIN_F64(f64) = |x, _| x.sin();
+    COS_F32(f32) = |x, _| x.cos();
+    COS_F64(f64) = |x, _| x.cos();
+    TAN_F32(f32) = |x, _| x.tan();
+    TAN_F64(f64) = |x, _| x.tan();
+    POWER_F64(f64) = f64::powf;
     /// The power modulo 2^64.
     INTEGER_POWER(u64) = |base, exponent| {
         let step = |power: u64, bit| power.wrapping_mul(power).wrapping_mul(if exponent >> bit & 1 == 1 { base } else { 1 });

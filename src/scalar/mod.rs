@@ -3,12 +3,14 @@
 //! The back end emits these expressions at any vector width. Built on constants they fold, which is how the passes
 //! evaluate ops at compile time.
 
+mod complex;
 mod convert;
 mod expr;
 mod float;
 mod fold;
 mod integer;
 mod library;
+mod math;
 mod narrow;
 mod ops;
 mod shorthand;

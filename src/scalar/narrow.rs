@@ -84,31 +84,21 @@ impl Encoding {
     fn new(format: FloatFormat) -> Self {
         let (mantissa_bits, bias) = (i64::from(format.mantissa_bits), i64::from(format.bias));
         let magnitude_bits = i64::from(format.exponent_bits) + mantissa_bits;
-        let reserved = match format.specials {
-            Specials::Ieee => 1 << mantissa_bits,
-            Specials::NanAllOnes => 1,
-            Specials::NanNegativeZero | Specials::None => 0,
-        };
         Self {
             format,
             magnitude_bits,
             dropped: 23 - mantissa_bits,
             rebias: (127 - bias) << 23,
-            largest: (1 << magnitude_bits) - 1 - reserved,
+            largest: format.max_finite() as i64,
             smallest: two_to(1 - bias - mantissa_bits),
         }
-    }
-
-    /// With no mantissa there are no subnormals, and the code 0 is one more power of two.
-    fn has_zero(&self) -> bool {
-        self.format.mantissa_bits > 0
     }
 
     fn decode<'a>(&self, code: Term<'a>) -> Term<'a> {
         let sign_bit = 1 << self.magnitude_bits;
         let magnitude = code & (sign_bit - 1);
         let normal = ((magnitude << self.dropped) + self.rebias).reinterpret();
-        let tiny = match self.has_zero() {
+        let tiny = match self.format.has_zero() {
             true => magnitude.convert(Primitive::SignedToFloat, Type::F32) * self.smallest,
             false => normal.constant(self.smallest / 2.0),
         };
@@ -136,7 +126,7 @@ impl Encoding {
             }
             Specials::NanAllOnes if self.format.signed => saturated(self.largest + 1) | sign,
             Specials::NanAllOnes => saturated(self.largest + 1)
-                .unless(if self.has_zero() { x.lt(0.0) } else { x.le(0.0) }, self.largest + 1),
+                .unless(if self.format.has_zero() { x.lt(0.0) } else { x.le(0.0) }, self.largest + 1),
             Specials::NanNegativeZero => {
                 (magnitude | sign).unless(magnitude.eq(0), 0).unless(magnitude.gt(self.largest), sign_bit)
             }
@@ -146,8 +136,8 @@ impl Encoding {
 
     /// The nearest code if the exponent had no upper limit.
     fn encode_magnitude<'a>(&self, x: Term<'a>) -> Term<'a> {
-        if !self.has_zero() {
-            return ((x.bits() + (1 << 22)) >> 23).unless(x.le(self.smallest / 2.0), 0);
+        if !self.format.has_zero() {
+            return ((x.bits() + (1 << 22)) >> 23).unless(x.lt(self.smallest * 0.75), 0);
         }
         let normal = (add_half_to_even(x.bits(), self.dropped) - self.rebias) >> self.dropped;
         // Adding a float whose last place is the smallest subnormal leaves the rounded code in its low bits.

@@ -1,5 +1,6 @@
 //! Sends each elementwise op to the arithmetic of its element type, and decides where narrow floats are rounded.
 
+use super::complex::{self, Complex};
 use super::convert::{self, convert};
 use super::{Expr, Exprs, Value, float, integer};
 use crate::diagnostic::Diagnostic;
@@ -33,7 +34,7 @@ fn dispatch(exprs: &mut Exprs, op: &Op, operands: &[Value], result: ElementType)
             let [a, b] = [a, b].map(|operand| convert(exprs, operand, result));
             binary(exprs, op, a, b)
         }
-        (&Op::Compare { direction, order }, &[a, b]) => {
+        (&Op::Compare { direction, order, .. }, &[a, b]) => {
             Some(Value::from_parts(ElementType::Pred, &[compare(exprs, direction, order, a, b)]))
         }
         (Op::Select, &[condition, then, otherwise]) if condition.element == ElementType::Pred => {
@@ -57,7 +58,12 @@ fn unary(exprs: &mut Exprs, op: UnaryOp, x: Value) -> Option<Value> {
     use UnaryOp::*;
     let element = x.element;
     match element.kind() {
-        ElementKind::Complex => None,
+        ElementKind::Complex => {
+            let element = if matches!(op, Abs | Real | Imag) { element.real() } else { element };
+            exprs.with_terms([x.real, x.imaginary?], |[re, im]| {
+                Some(complex_value(element, complex::unary(op, Complex { re, im })?))
+            })
+        }
         ElementKind::Float => {
             let has_steps = matches!(op, Floor | Ceil | RoundToEven | RoundAwayFromZero | Sign | IsFinite);
             let x = float_operand(exprs, x, has_steps);
@@ -73,7 +79,11 @@ fn unary(exprs: &mut Exprs, op: UnaryOp, x: Value) -> Option<Value> {
 fn binary(exprs: &mut Exprs, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
     let element = a.element;
     let result = match element.kind() {
-        ElementKind::Complex => return None,
+        ElementKind::Complex => {
+            return exprs.with_terms([a.real, a.imaginary?, b.real, b.imaginary?], |[re, im, b_re, b_im]| {
+                Some(complex_value(element, complex::binary(op, Complex { re, im }, Complex { re: b_re, im: b_im })?))
+            });
+        }
         ElementKind::Float => {
             let has_steps = matches!(op, BinaryOp::Remainder | BinaryOp::Power);
             let operands = [a, b].map(|operand| float_operand(exprs, operand, has_steps));
@@ -87,12 +97,23 @@ fn binary(exprs: &mut Exprs, op: BinaryOp, a: Value, b: Value) -> Option<Value> 
 }
 
 fn multiply_add(exprs: &mut Exprs, [a, b, c]: [Value; 3]) -> Option<Value> {
+    if a.element.is_complex() {
+        return exprs.with_terms([a.real, a.imaginary?, b.real, b.imaginary?, c.real, c.imaginary?], |parts| {
+            let [x, y, z] = [0, 2, 4].map(|first| Complex { re: parts[first], im: parts[first + 1] });
+            Some(complex_value(a.element, x.mul_add(y, z)))
+        });
+    }
     if !a.element.is_float() {
         let product = binary(exprs, BinaryOp::Multiply, a, b)?;
         return binary(exprs, BinaryOp::Add, product, c);
     }
     let operands = [a, b, c].map(|operand| float_operand(exprs, operand, false));
     Some(Value::from_parts(a.element, &[exprs.with_terms(operands, |[a, b, c]| a.mul_add(b, c).expr)]))
+}
+
+/// A real `element` takes the real part.
+fn complex_value(element: ElementType, z: Complex<'_>) -> Value {
+    Value { element, real: z.re.expr, imaginary: element.is_complex().then_some(z.im.expr), stored: None }
 }
 
 /// Only 16-bit floats keep extra precision, and not into a function with steps, where it would show.

@@ -141,6 +141,10 @@ impl<'a> Term<'a> {
         self.abs().lt(f64::INFINITY)
     }
 
+    pub fn is_infinite(self) -> Self {
+        self.abs().eq(f64::INFINITY)
+    }
+
     /// `then` where this condition holds, and `otherwise` elsewhere.
     pub fn select(self, then: Self, otherwise: impl Operand<'a>) -> Self {
         let otherwise = otherwise.beside(then);
