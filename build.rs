@@ -2,11 +2,8 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=dialect");
-    // Clippy links nothing.
     #[cfg(feature = "mlir")]
-    if !cfg!(clippy)
-        && let Err(error) = dialects::build()
-    {
+    if let Err(error) = dialects::build() {
         println!("cargo::error={error}");
     }
 }
@@ -42,6 +39,10 @@ mod dialects {
         }
         // The lit tests run LLVM's tools.
         println!("cargo::rustc-env=HLO_BRIDGE_LLVM_TOOLS={tools}");
+        // Clippy links nothing.
+        if cfg!(clippy) {
+            return Ok(());
+        }
 
         let generated = PathBuf::from(env::var("OUT_DIR")?);
         let mut tablegen = Command::new(Path::new(&tools).join("llvm-tblgen"));
