@@ -8,6 +8,8 @@ pub mod ir;
 #[cfg(feature = "mlir")]
 pub mod mlir;
 #[cfg(feature = "mlir")]
+pub mod npy;
+#[cfg(feature = "mlir")]
 pub mod runtime;
 #[cfg(feature = "mlir")]
 pub mod scalar;

@@ -8,12 +8,12 @@ use std::collections::BTreeMap;
 /// Attributes by name, in the order of their names' bytes, which is the order that XLA's handlers rely on.
 pub type AttributeMap = BTreeMap<String, Attribute>;
 
-/// An attribute that is a number or a list of numbers, whatever their type.
-pub(super) struct Numbers<'a> {
-    pub element: ElementType,
-    pub is_list: bool,
-    /// Aligned for the elements.
-    pub bytes: &'a [u8],
+/// An attribute by its kind alone. The bytes of numbers are aligned for them.
+pub(super) enum Contents<'a> {
+    Number(ElementType, &'a [u8]),
+    List(ElementType, &'a [u8]),
+    String(&'a [u8]),
+    Dictionary(&'a AttributeMap),
 }
 
 macro_rules! attribute {
@@ -43,12 +43,29 @@ macro_rules! attribute {
                 }
             }
 
-            pub(super) fn numbers(&self) -> Option<Numbers<'_>> {
+            pub(super) fn number(element: ElementType, bytes: &[u8]) -> Option<Self> {
+                match element {
+                    _ if element.bits() == 1 => Some(Self::Bool(bytes != [0])),
+                    $($number::TYPE => bytemuck::try_pod_read_unaligned(bytes).ok().map(Self::$scalar),)*
+                    _ => None,
+                }
+            }
+
+            pub(super) fn list(element: ElementType, bytes: &[u8]) -> Option<Self> {
+                let chunks = bytes.chunks_exact(element.bytes());
+                match element {
+                    $($number::TYPE => Some(Self::$list(chunks.map(bytemuck::pod_read_unaligned).collect())),)*
+                    _ => None,
+                }
+            }
+
+            pub(super) fn contents(&self) -> Contents<'_> {
                 match self {
-                    Self::Bool(value) => Some(Numbers::new(std::slice::from_ref(value), false)),
-                    $(Self::$scalar(value) => Some(Numbers::new(std::slice::from_ref(value), false)),)*
-                    $(Self::$list(values) => Some(Numbers::new(values, true)),)*
-                    Self::String(_) | Self::Dictionary(_) => None,
+                    Self::Bool(value) => Contents::Number(ElementType::Pred, bytemuck::bytes_of(value)),
+                    $(Self::$scalar(value) => Contents::Number($number::TYPE, bytemuck::bytes_of(value)),)*
+                    $(Self::$list(values) => Contents::List($number::TYPE, bytemuck::cast_slice(values)),)*
+                    Self::String(bytes) => Contents::String(bytes),
+                    Self::Dictionary(entries) => Contents::Dictionary(entries),
                 }
             }
         }
@@ -94,12 +111,6 @@ attribute! {
     i8 I8 I8Array, i16 I16 I16Array, i32 I32 I32Array, i64 I64 I64Array,
     u8 U8 U8Array, u16 U16 U16Array, u32 U32 U32Array, u64 U64 U64Array,
     f32 F32 F32Array, f64 F64 F64Array
-}
-
-impl<'a> Numbers<'a> {
-    fn new<T: Element>(values: &'a [T], is_list: bool) -> Self {
-        Self { element: T::TYPE, is_list, bytes: bytemuck::cast_slice(values) }
-    }
 }
 
 impl From<bool> for Attribute {

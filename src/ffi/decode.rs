@@ -1,5 +1,6 @@
 //! From attributes to the Rust types that handlers take.
 
+use super::attributes::Contents;
 use super::{Attribute, AttributeMap, TypeIdNameRegistry, TypeKey};
 
 /// A type that an attribute can be read as. Numbers never convert: an `i32` attribute is not an `i64`.
@@ -81,7 +82,7 @@ impl FromAttribute for AttributeMap {
 /// An empty list of any element type.
 impl FromAttribute for [(); 0] {
     fn from_attribute(attribute: &Attribute) -> Result<Self, Mismatch> {
-        let is_empty = attribute.numbers().is_some_and(|numbers| numbers.is_list && numbers.bytes.is_empty());
+        let is_empty = matches!(attribute.contents(), Contents::List(_, []));
         is_empty.then_some([]).ok_or_else(|| Mismatch::new::<Self>(Some(attribute)))
     }
 }

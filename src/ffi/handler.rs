@@ -2,7 +2,7 @@
 
 use super::registry::Invoke;
 use super::site::Buffer;
-use super::{CallSite, FromAttribute, HandlerError, TypeIdNameRegistry};
+use super::{CallSite, FromAttribute, HandlerError, Run, TypeIdNameRegistry};
 use crate::runtime::Array;
 use std::sync::{Arc, Mutex};
 
@@ -51,7 +51,7 @@ pub trait Handler<Parameters>: Send + Sync + 'static {
 pub struct Frame<'a> {
     pub(super) operands: &'a [*const u8],
     pub(super) results: &'a [*mut u8],
-    pub(super) threads: usize,
+    pub(super) run: Run,
 }
 
 /// What it takes to put a handler's parameters into words.

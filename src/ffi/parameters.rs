@@ -225,7 +225,7 @@ parameters! {
         },
         |value, _| Attributes(value);
 
-    [] Threads => Threads, (), |_| "threads".to_owned(), |_| Ok(()), |_, frame| Threads(frame.threads);
+    [] Threads => Threads, (), |_| "threads".to_owned(), |_| Ok(()), |_, frame| Threads(frame.run.threads);
 
     [T: Element, O: Order] TensorInPlace<'_, T, O> => TensorInPlace<'a, T, O>, (Buffer, Buffer),
         |signature| signature.buffer::<TensorRef<'static, T>>("operand and result"),

@@ -1,17 +1,20 @@
 //! Handlers by target name, and calls that are bound to one.
 
 use super::handler::{Binder, Frame, Signature};
+use super::xla::{self, Library};
 use super::{AttributeMap, BindError, CallError, CallSite, Handler, HandlerError, TypeIdNameRegistry};
 use crate::ir::{ArrayShape, Shape};
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, LazyLock};
 
 /// The handlers that a program may call. The default one has those that are built in.
 #[derive(Clone)]
 pub struct Registry {
     targets: FxHashMap<String, Target>,
+    libraries: Vec<Library>,
     types: TypeIdNameRegistry,
 }
 
@@ -21,6 +24,21 @@ pub struct Call {
     handler: Box<dyn Invoke>,
     operands: usize,
     results: usize,
+}
+
+/// What handlers can know of the run that calls them.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub(super) threads: usize,
+    pub(super) id: i64,
+}
+
+impl Run {
+    /// A run that may use `threads` threads, with an id that no other has.
+    pub fn new(threads: usize) -> Self {
+        static NEXT_ID: AtomicI64 = AtomicI64::new(1);
+        Self { threads, id: NEXT_ID.fetch_add(1, Ordering::Relaxed) }
+    }
 }
 
 /// A handler that has been prepared for one call.
@@ -42,7 +60,7 @@ struct Target {
 impl Registry {
     /// A registry without even the built-in handlers.
     pub fn empty() -> Self {
-        Self { targets: FxHashMap::default(), types: TypeIdNameRegistry::default() }
+        Self { targets: FxHashMap::default(), libraries: Vec::new(), types: TypeIdNameRegistry::default() }
     }
 
     /// Makes `handler` the one for `target`. `attribute_names` has a name for each of its parameters that is an
@@ -71,6 +89,11 @@ impl Registry {
             .insert(target.to_owned(), Target { attribute_names: Arc::new([]), describe: H::describe, prepare });
     }
 
+    /// Makes a library's handlers available. They take precedence over Rust handlers of the same name.
+    pub fn add_library(&mut self, library: Library) {
+        self.libraries.push(library);
+    }
+
     /// The names by which signatures and errors know types. Add your own here.
     pub fn type_names_mut(&mut self) -> &mut TypeIdNameRegistry {
         &mut self.types
@@ -95,13 +118,19 @@ impl Registry {
         results: &[Shape],
     ) -> Result<Call, BindError> {
         let name = String::from_utf8_lossy(target).into_owned();
-        let (operands, results) = (arrays(operands), arrays(results));
-        let site = CallSite { operands: &operands, results: &results, attributes: &attributes, names: &self.types };
-        let Some(found) = str::from_utf8(target).ok().and_then(|name| self.targets.get(name)) else {
+        let (arrays_in, arrays_out) = (arrays(operands), arrays(results));
+        let mut bound_first = self.libraries.iter().filter(|library| library.binds(target)).chain(&self.libraries);
+        let handler = if let Some(stages) = bound_first.find_map(|library| library.stages(target)) {
+            xla::bind(stages, attributes, operands, results)
+        } else if let Some(found) = str::from_utf8(target).ok().and_then(|name| self.targets.get(name)) {
+            let site =
+                CallSite { operands: &arrays_in, results: &arrays_out, attributes: &attributes, names: &self.types };
+            without_panics(|| (found.prepare)(site, &found.attribute_names, self.describe(found)))
+        } else {
             return Err(BindError::UnknownTarget(name));
         };
-        match without_panics(|| (found.prepare)(site, &found.attribute_names, self.describe(found))) {
-            Ok(handler) => Ok(Call { target: name, handler, operands: operands.len(), results: results.len() }),
+        match handler {
+            Ok(handler) => Ok(Call { target: name, handler, operands: arrays_in.len(), results: arrays_out.len() }),
             Err(cause) => Err(BindError::Refused { target: name, cause }),
         }
     }
@@ -120,7 +149,7 @@ impl Default for Registry {
     }
 }
 
-const BUILT_IN_FAMILIES: &[fn(&mut Registry)] = &[];
+const BUILT_IN_FAMILIES: &[fn(&mut Registry)] = &[super::checks::register];
 
 impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -129,17 +158,17 @@ impl fmt::Debug for Registry {
 }
 
 impl Call {
-    /// Runs the handler, which may use up to `threads` threads. Tokens have no pointer.
+    /// Runs the handler. Tokens have no pointer.
     ///
     /// # Safety
     /// Each pointer must lead to initialized memory of its array's size, aligned for its elements, which nothing else
     /// touches until this returns (but operands may be read). No two results may overlap. An operand may overlap a
     /// result only by starting at the same address.
-    pub unsafe fn invoke(&self, operands: &[*const u8], results: &[*mut u8], threads: usize) -> Result<(), CallError> {
+    pub unsafe fn invoke(&self, operands: &[*const u8], results: &[*mut u8], run: Run) -> Result<(), CallError> {
         without_panics(|| {
             assert_eq!((operands.len(), results.len()), (self.operands, self.results), "a pointer for each array");
             // SAFETY: the caller's promise is passed on.
-            unsafe { self.handler.invoke(Frame { operands, results, threads }) }
+            unsafe { self.handler.invoke(Frame { operands, results, run }) }
         })
         .map_err(|cause| CallError { target: self.target.clone(), cause })
     }

@@ -8,6 +8,7 @@ mod attribute;
 mod codec;
 mod context;
 mod decode;
+mod dense_array;
 mod devices;
 mod editor;
 mod elements;

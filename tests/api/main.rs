@@ -1,4 +1,5 @@
 //! Tests of the public API, in one binary.
 
 mod accuracy;
+mod attributes;
 mod scalar;
