@@ -92,6 +92,12 @@ impl<'c> Codec<'c> {
         }
     }
 
+    /// Adds or changes an attribute of an op.
+    pub fn set_attribute(&self, operation: OperationRef<'c, '_>, name: &str, value: Attribute<'c>) {
+        // SAFETY: the op is live, and the context copies the name.
+        unsafe { mlirOperationSetAttributeByName(operation.to_raw(), sys::lend(name), value.to_raw()) }
+    }
+
     /// Whether an op of this name exists.
     pub fn has_operation(&self, name: &str) -> bool {
         self.load(name.split_once('.').map_or(name, |(dialect, _)| dialect));

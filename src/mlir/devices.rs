@@ -1,7 +1,7 @@
 //! Replica groups, and the meshes that they may be given in terms of.
 
-use super::Codec;
 use super::prelude::*;
+use super::{Codec, Dialect};
 use crate::diagnostic::Diagnostic;
 use crate::ir::Dims;
 use crate::ir::op::{AxisRef, IotaOrder, Mesh, ReplicaGroups};
@@ -138,4 +138,20 @@ pub fn expand(order: &IotaOrder) -> Result<Vec<i64>, Diagnostic> {
         devices = devices.iter().flat_map(|first| (0..size).map(move |step| first + step * stride)).collect();
     }
     Ok(devices)
+}
+
+impl<'c> Codec<'c> {
+    /// The attribute for replica groups.
+    pub fn replica_groups(&self, groups: &ReplicaGroups, dialect: Dialect) -> Result<Attribute<'c>, Diagnostic> {
+        encode(self, dialect.name(), groups)
+    }
+
+    /// The replica groups that an attribute of an op stands for.
+    pub fn read_replica_groups(
+        &self,
+        operation: OperationRef<'c, '_>,
+        attribute: Attribute<'c>,
+    ) -> Result<ReplicaGroups, Diagnostic> {
+        decode(self, operation, attribute)
+    }
 }

@@ -144,11 +144,6 @@ impl<'c: 'a, 'a> Editor<'c, 'a> {
         unsafe { mlirOperationSetOperands(operation.to_raw(), raw.len() as isize, raw.as_ptr()) }
     }
 
-    /// Adds or changes an attribute.
-    pub fn set_attribute(&self, operation: OperationRef<'c, 'a>, name: &str, value: Attribute<'c>) {
-        unsafe { mlirOperationSetAttributeByName(operation.to_raw(), sys::lend(name), value.to_raw()) }
-    }
-
     /// Removes an attribute, if it is there.
     pub fn remove_attribute(&self, operation: OperationRef<'c, 'a>, name: &str) {
         unsafe { mlirOperationRemoveAttributeByName(operation.to_raw(), sys::lend(name)) };

@@ -14,10 +14,12 @@ pub fn functions<'c: 'a, 'a>(module: OperationRef<'c, 'a>) -> FxHashMap<&'c str,
     functions.filter_map(|function| Some((function.symbol_name()?, function))).collect()
 }
 
-/// A custom call's config, a string or a dictionary, under either of its names.
+/// A custom call's config, a string or a dictionary, under any of its names.
 pub fn backend_config<'c>(operation: OperationRef<'c, '_>) -> Option<Attribute<'c>> {
-    let own = operation.find("backend_config").filter(|config| config.as_bytes() != Some(b""));
-    own.or_else(|| operation.find("mhlo.backend_config"))
+    let given = ["backend_config", "mhlo.backend_config", "hlo.backend_config"].map(|name| operation.find(name));
+    let says_something =
+        |config: &Attribute| config.as_bytes() != Some(b"") && config.as_dictionary() != Some(Vec::new());
+    given.into_iter().flatten().find(says_something).or(given[1]).or(given[0])
 }
 
 /// The layout that lists an array's dimensions from the minor one. `None` unless it lists each once.

@@ -16,6 +16,7 @@ mod encode;
 mod extras;
 mod handles;
 mod location;
+mod nesting;
 mod spelling;
 mod sys;
 mod text;
@@ -30,7 +31,7 @@ pub use encode::NewOp;
 pub use extras::{backend_config, bitcast_layouts, functions, result_layouts};
 pub use handles::{BlockExt, OperationExt, OperationKey, ValueExt, ValueKey, ValueMap};
 pub use location::{Frame, LocationKind, position, source_name};
-pub use text::{PrintOptions, is_bytecode, parse, print};
+pub use text::{PrintOptions, is_bytecode, parse, parse_attribute, print};
 
 /// The traits that give melior's handles their methods.
 pub mod prelude {

@@ -1,16 +1,14 @@
 //! Reading and writing modules, as text or bytecode.
 
+use super::nesting::scan;
 use super::prelude::*;
-use super::{capture_error, location, sys, verify_structure};
-use crate::diagnostic::{Diagnostic, Span};
+use super::{Codec, capture_error, location, sys, verify_structure};
+use crate::diagnostic::Diagnostic;
 use melior::Context;
-use melior::ir::{Location, Module, OperationRef};
+use melior::ir::{Attribute, Location, Module, OperationRef};
 use mlir_sys::*;
 use std::ffi::c_void;
 use std::io::{self, Write};
-
-/// How deep brackets may nest in text. MLIR's parser recurses on them.
-const MAX_NESTING: usize = 256;
 
 /// Whether these bytes are MLIR's bytecode.
 pub fn is_bytecode(source: &[u8]) -> bool {
@@ -39,40 +37,24 @@ pub fn parse<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diag
     Ok(module)
 }
 
-/// Refuses text that nests too deep, and says whether it has any `loc(...)`.
-fn scan(text: &[u8]) -> Result<bool, Diagnostic> {
-    let (mut depth, mut has_locations, mut at) = (0usize, false, 0);
-    while let Some(&byte) = text.get(at) {
-        match byte {
-            b'(' | b'[' | b'{' | b'<' => {
-                depth += 1;
-                has_locations |= byte == b'(' && text[..at].ends_with(b"loc");
-                if depth > MAX_NESTING {
-                    let message = format!("brackets nest more than {MAX_NESTING} deep");
-                    return Err(Diagnostic::new(message).at(Span::from(at..at + 1)));
-                }
-            }
-            b'>' if text[..at].ends_with(b"-") => {}
-            b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
-            b'/' if text.get(at + 1) == Some(&b'/') => {
-                at += memchr::memchr2(b'\n', b'\r', &text[at..]).unwrap_or(text.len());
-            }
-            b'"' => at = string_end(text, at + 1),
-            _ => {}
-        }
-        at += 1;
-    }
-    Ok(has_locations)
+/// Reads the whole of a text as one attribute.
+pub fn parse_attribute<'c>(context: &'c Context, text: &[u8]) -> Result<Attribute<'c>, Diagnostic> {
+    Codec::new(context).read_attribute(text)
 }
 
-fn string_end(text: &[u8], mut at: usize) -> usize {
-    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
-        if text[at + found] == b'"' {
-            return at + found;
-        }
-        at += found + 2;
+impl<'c> Codec<'c> {
+    /// Reads the whole of a text as one attribute. An error has no position, as the text is not the user's file.
+    pub fn read_attribute(&self, text: &[u8]) -> Result<Attribute<'c>, Diagnostic> {
+        let unplaced = |error: Diagnostic| Diagnostic::new(error.message);
+        scan(text).map_err(unplaced)?;
+        // The parser takes the text for the name of its buffer too, and reads that up to a NUL.
+        let buffer = [text, b"\0"].concat();
+        // SAFETY: the context is live, and the attribute copies what it keeps of the text.
+        let (attribute, error) = capture_error(self.context(), || unsafe {
+            Attribute::from_option_raw(mlirAttributeParseGet(self.raw(), sys::lend(&buffer[..text.len()])))
+        });
+        attribute.ok_or_else(|| error.map_or_else(|| Diagnostic::new("expected an attribute"), unplaced))
     }
-    text.len()
 }
 
 /// The form in which to write a module. The default is pretty text without locations.

@@ -85,6 +85,9 @@ impl<'c> Codec<'c> {
         }
         let found = if let Some((dims, element)) = shaped(ty) {
             let array = self.array_shape(ty, dims, element)?;
+            if ty.is_mem_ref() && self.memref_type(&array)? != ty {
+                return Err(Diagnostic::new(format!("the type {ty} has no HLO shape: a buffer must be row-major")));
+            }
             (if ty.is_mem_ref() { Shape::Buffer(array) } else { Shape::Array(array) }, 1)
         } else {
             match tuple_members(ty).map(|members| ("tuple", members)).or_else(|| dialect_type(ty)) {
@@ -139,10 +142,8 @@ impl<'c> Codec<'c> {
 
     /// The element type that a scalar type stands for.
     pub fn element_of(&self, ty: Type<'c>) -> Option<ElementType> {
-        let known = self.element_types.iter().position(|cell| cell.get() == Some(&Some(ty)));
-        // `pred` and `s1` are both `i1`.
-        if let Some(element) = known.map(|index| ElementType::ALL[index]).filter(|&it| it != ElementType::S1) {
-            return Some(element);
+        if let Some(index) = self.element_types.iter().position(|cell| cell.get() == Some(&Some(ty))) {
+            return Some(ElementType::ALL[index]);
         }
         let name = if ty.is_index() { "i64".to_owned() } else { ty.to_string() };
         let element = ElementType::ALL.iter().copied().find(|element| element.mlir_name() == name)?;
@@ -151,6 +152,9 @@ impl<'c> Codec<'c> {
 
     /// The scalar type of an element type.
     pub fn element_type(&self, element: ElementType) -> Result<Type<'c>, Diagnostic> {
+        if matches!(element, ElementType::S1 | ElementType::U1) {
+            return Err(Diagnostic::new(format!("StableHLO has no type for {element}: its only one-bit type is pred")));
+        }
         let ty = self.element_types[element as usize].get_or_init(|| self.parse_type(element.mlir_name()));
         ty.ok_or_else(|| Diagnostic::new(format!("MLIR 22 has no type for {element}")))
     }
@@ -244,6 +248,11 @@ impl<'c> Codec<'c> {
             Type::from_option_raw(sys::hloBridgeTypeGet(sys::lend(dialect), sys::lend(mnemonic), members.to_raw()))
         }
         .ok_or_else(|| Diagnostic::new(format!("{dialect} has no type {mnemonic}")))
+    }
+
+    /// The mnemonic of a type of our dialects, such as `token`.
+    pub fn type_mnemonic(&self, ty: Type<'c>) -> Option<&'static str> {
+        dialect_type(ty).map(|(mnemonic, _)| mnemonic)
     }
 
     /// A type with its tokens and bounds respelled in one of the two dialects.

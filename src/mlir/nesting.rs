@@ -1,0 +1,103 @@
+//! Refuses text that would overflow the stack or fill the memory of MLIR, whose parser and printer recurse without limit.
+
+use crate::diagnostic::{Diagnostic, Span};
+use rustc_hash::FxHashMap;
+
+const MAX_BRACKETS: usize = 256;
+/// How deep an alias may be once those in it are written out. A call stack takes a few levels for each frame.
+const MAX_ALIAS_DEPTH: usize = 8192;
+/// How many bytes an alias may grow by, beyond the length of the whole text, once those in it are written out.
+const MAX_ALIAS_GROWTH: usize = 1 << 24;
+
+/// Checks a text, and says whether it has any `loc(...)`.
+pub(super) fn scan(text: &[u8]) -> Result<bool, Diagnostic> {
+    let mut scanner =
+        Scanner { text, at: 0, depth: 0, has_locations: false, aliases: FxHashMap::default(), open: None };
+    while let Some(&byte) = text.get(scanner.at) {
+        scanner.step(byte).map_err(|message| Diagnostic::new(message).at(Span::from(scanner.at..scanner.at + 1)))?;
+        scanner.at += 1;
+    }
+    Ok(scanner.has_locations)
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extent {
+    depth: usize,
+    bytes: usize,
+}
+
+struct Scanner<'t> {
+    text: &'t [u8],
+    at: usize,
+    depth: usize,
+    has_locations: bool,
+    aliases: FxHashMap<&'t [u8], Extent>,
+    /// The alias being defined, where it starts, and what the aliases in it add.
+    open: Option<(&'t [u8], usize, Extent)>,
+}
+
+impl<'t> Scanner<'t> {
+    fn step(&mut self, byte: u8) -> Result<(), String> {
+        let (before, rest) = self.text.split_at(self.at);
+        match byte {
+            b'(' | b'[' | b'{' | b'<' => {
+                self.depth += 1;
+                self.has_locations |= byte == b'(' && before.ends_with(b"loc");
+                if self.depth > MAX_BRACKETS {
+                    return Err(format!("brackets nest more than {MAX_BRACKETS} deep"));
+                }
+            }
+            b'>' if before.ends_with(b"-") => {}
+            b')' | b']' | b'}' | b'>' => self.depth = self.depth.saturating_sub(1),
+            b'/' if rest.starts_with(b"//") => self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()) - 1,
+            b'"' => self.at = string_end(self.text, self.at + 1),
+            b'#' | b'!' if self.depth == 0 || self.open.is_some() => return self.alias(rest),
+            // A name at the start of a line begins an op.
+            b'\n' if self.depth == 0 && rest.get(1).is_some_and(u8::is_ascii_alphabetic) && !before.ends_with(b"=") => {
+                self.close();
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn alias(&mut self, rest: &'t [u8]) -> Result<(), String> {
+        let length =
+            1 + rest[1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte)).count();
+        let (name, after) = rest.split_at(length);
+        if self.depth == 0 && after.trim_ascii_start().starts_with(b"=") {
+            self.close();
+            self.open = Some((name, self.at, Extent::default()));
+        } else if let (Some((_, _, extent)), Some(used)) = (&mut self.open, self.aliases.get(name)) {
+            extent.depth = extent.depth.max(used.depth + self.depth);
+            extent.bytes += used.bytes;
+            if extent.depth > MAX_ALIAS_DEPTH {
+                return Err(format!("aliases nest more than {MAX_ALIAS_DEPTH} deep"));
+            }
+            if extent.bytes > self.text.len() + MAX_ALIAS_GROWTH {
+                return Err(format!("an alias stands for over {MAX_ALIAS_GROWTH} bytes more than the whole text has"));
+            }
+        }
+        Ok(())
+    }
+
+    fn close(&mut self) {
+        if let Some((name, start, extent)) = self.open.take() {
+            // Locations are never written out: they are printed with aliases again.
+            let is_location =
+                self.text[start + name.len()..].trim_ascii_start()[1..].trim_ascii_start().starts_with(b"loc");
+            let bytes = if is_location { 0 } else { extent.bytes + self.at - start };
+            self.aliases.insert(name, Extent { bytes, ..extent });
+        }
+    }
+}
+
+fn string_end(text: &[u8], mut at: usize) -> usize {
+    while let Some(found) = text.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if text[at + found] == b'"' {
+            return at + found;
+        }
+        at += found + 2;
+    }
+    text.len()
+}
