@@ -3,6 +3,7 @@
 mod array;
 mod compare;
 mod element;
+pub mod routines;
 
 pub use array::{Array, ArrayError, ArrayMut, ArrayRef};
 pub use compare::{Difference, Tolerance, worst_difference};

@@ -124,4 +124,13 @@ impl Value {
             ElementKind::Float | ElementKind::Complex => float::total_order(x.bits()) ^ x.sign_bit(),
         })
     }
+
+    /// As [`Self::order_key`], but the zeros are equal, and so are all NaNs, which come last.
+    pub fn weak_order_key(&self, exprs: &mut Exprs) -> Expr {
+        let operands = [self.order_key(exprs), self.rounded(exprs).real];
+        exprs.with_terms(operands, |[key, x]| match self.element.is_float() {
+            true => key.unless(x.eq(0.0), key.sign_bit()).unless(x.is_nan(), -1).expr,
+            false => key.expr,
+        })
+    }
 }

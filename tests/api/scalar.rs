@@ -121,6 +121,8 @@ fn order_keys_rise_with_the_total_order() {
         let exprs = &mut Exprs::default();
         let keys = values.map(|value| constant(exprs, element, Number::Float(value)).order_key(exprs));
         assert!(keys.map(|key| exprs.as_constant(key).unwrap()).is_sorted_by(|a, b| a < b), "{element}");
+        let weak = values.map(|value| constant(exprs, element, Number::Float(value)).weak_order_key(exprs));
+        assert_eq!([weak[0], weak[3], weak[6]], [weak[7], keys[4], keys[6]], "{element}");
     }
 }
 
