@@ -2,7 +2,6 @@
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
 #include "mlir/IR/BuiltinDialect.h"
@@ -33,12 +32,10 @@ extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, 
                                      uintptr_t (*place)(size_t, size_t)) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(source), unwrap(name), false), SMLoc());
-  llvm::MemoryBufferRef buffer = *sources.getMemoryBuffer(sources.getMainFileID());
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
   AsmParserState state;
   Block block;
-  if (failed(isBytecode(buffer) ? readBytecodeFile(buffer, &block, config)
-                                : parseAsmSourceFile(sources, &block, config, place ? &state : nullptr)))
+  if (failed(parseAsmSourceFile(sources, &block, config, place ? &state : nullptr)))
     return {nullptr};
   if (place)
     block.walk([&](Operation *op) {

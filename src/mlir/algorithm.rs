@@ -56,7 +56,7 @@ pub(super) fn encode<'c>(codec: &Codec<'c>, dialect: &str, choice: usize) -> Res
         ("allow_imprecise_accumulation", codec.boolean(imprecise)),
     ];
     for (name, ty) in [("lhs_precision_type", operands), ("rhs_precision_type", operands), ("accumulation_type", sum)] {
-        parameters.extend(codec.parse_type(ty).map(|ty: Type| (name, codec.type_attribute(ty))));
+        parameters.extend(codec.read_type(ty.as_bytes()).ok().map(|ty: Type| (name, codec.type_attribute(ty))));
     }
     codec.structure(dialect, "dot_algorithm", &parameters).map(Some)
 }

@@ -25,17 +25,12 @@ pub fn capture_error<T>(context: &Context, run: impl FnOnce() -> T) -> (T, Optio
             let first = &mut *first.cast::<Option<Diagnostic>>();
             if first.is_none() && mlirDiagnosticGetSeverity(reported) == MlirDiagnosticSeverity_MlirDiagnosticError {
                 let mut message = Vec::<u8>::new();
-                mlirDiagnosticPrint(reported, Some(append), (&raw mut message).cast());
+                mlirDiagnosticPrint(reported, Some(sys::append), (&raw mut message).cast());
                 let location = Location::from_raw(mlirDiagnosticGetLocation(reported));
                 *first = Some(Diagnostic::new(String::from_utf8_lossy(&message)).at(position(location)));
             }
         }
         MlirLogicalResult { value: 1 }
-    }
-
-    unsafe extern "C" fn append(text: MlirStringRef, message: *mut c_void) {
-        // SAFETY: `message` is the vector above, and `text` lives for this call.
-        unsafe { (*message.cast::<Vec<u8>>()).extend_from_slice(sys::bytes(text)) }
     }
 
     struct Attached<'c>(&'c Context, MlirDiagnosticHandlerID);

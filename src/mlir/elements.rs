@@ -119,9 +119,6 @@ impl<'c> Codec<'c> {
 fn pack_bits(array: &ArrayLiteral) -> Vec<u8> {
     match array.splat() {
         Some(value) => vec![if value == [0] { 0 } else { 0xff }],
-        None => {
-            let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | bit & 1);
-            array.stored_bytes().chunks(8).map(pack).collect()
-        }
+        None => super::booleans::pack(array.stored_bytes()),
     }
 }

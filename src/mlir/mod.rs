@@ -5,6 +5,8 @@
 
 mod algorithm;
 mod attribute;
+mod booleans;
+mod bytecode;
 mod codec;
 mod context;
 mod decode;

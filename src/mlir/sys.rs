@@ -1,6 +1,7 @@
 //! The C functions of `dialect/`, and strings as the C API passes them.
 
 use mlir_sys::{MlirAttribute, MlirContext, MlirLocation, MlirModule, MlirStringRef, MlirType};
+use std::ffi::c_void;
 
 unsafe extern "C" {
     pub fn hloBridgeRegisterDialects(context: MlirContext);
@@ -14,6 +15,7 @@ unsafe extern "C" {
     pub fn hloBridgeTypeGet(dialect: MlirStringRef, mnemonic: MlirStringRef, members: MlirType) -> MlirType;
     pub fn hloBridgeTypeGetMnemonic(ty: MlirType) -> MlirStringRef;
     pub fn hloBridgeTypeGetMembers(ty: MlirType) -> MlirType;
+    pub fn hloBridgeOperationGetProperty(name: MlirStringRef, position: isize, form: &mut u32) -> MlirStringRef;
 
     pub fn hloBridgeParse(
         context: MlirContext,
@@ -39,6 +41,16 @@ pub fn lend(bytes: &(impl AsRef<[u8]> + ?Sized)) -> MlirStringRef {
 pub unsafe fn bytes<'a>(string: MlirStringRef) -> &'a [u8] {
     // SAFETY: the caller's promise. An empty string may have a null pointer.
     if string.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(string.data.cast(), string.length) } }
+}
+
+/// A callback for MLIR's printers.
+///
+/// # Safety
+///
+/// `out` must point to a `Vec<u8>`.
+pub unsafe extern "C" fn append(text: MlirStringRef, out: *mut c_void) {
+    // SAFETY: the caller's promise, and `text` lives for this call.
+    unsafe { (*out.cast::<Vec<u8>>()).extend_from_slice(bytes(text)) }
 }
 
 /// A name, up to its first byte that is not UTF-8.

@@ -2,39 +2,38 @@
 
 use super::nesting::scan;
 use super::prelude::*;
-use super::{Codec, capture_error, location, sys, verify_structure};
+use super::{Codec, booleans, bytecode, capture_error, location, sys, verify_structure};
 use crate::diagnostic::Diagnostic;
 use melior::Context;
-use melior::ir::{Attribute, Location, Module, OperationRef};
+use melior::ir::{Attribute, Location, Module, OperationRef, Type};
 use mlir_sys::*;
-use std::ffi::c_void;
 use std::io::{self, Write};
 
 /// Whether these bytes are MLIR's bytecode.
 pub fn is_bytecode(source: &[u8]) -> bool {
-    source.starts_with(b"ML\xefR")
+    source.starts_with(bytecode::MAGIC)
 }
 
-/// Reads text or bytecode, and checks it with [`verify_structure`].
+/// Reads text, bytecode or a StableHLO portable artifact, and checks it with [`verify_structure`].
 pub fn parse<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
-    let is_text = !is_bytecode(source);
-    let has_locations = is_text && scan(source)?;
-    // The lexer stops at a NUL, and bytecode aligns its sections from the start of the buffer.
-    let mut buffer = Vec::<u8>::with_capacity(source.len() + 65);
-    let start = buffer.as_ptr().align_offset(64);
-    buffer.resize(start, 0);
-    buffer.extend_from_slice(source);
-    buffer.push(0);
+    let module = if is_bytecode(source) { bytecode::read(context, source) } else { parse_text(context, source) }?;
+    verify_structure(module.as_operation())?;
+    Ok(module)
+}
+
+fn parse_text<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
+    let has_locations = scan(source)?;
+    // The lexer stops at a NUL.
+    let mut buffer = [source, b"\0"].concat();
+    booleans::pack_text(&mut buffer);
     // An op with a `loc(...)` of its own would otherwise forget where it stands.
     let place = has_locations.then_some(location::pack as _);
     // SAFETY: the text is followed by a NUL, and the module copies what it keeps of it.
     let (module, error) = capture_error(context, || unsafe {
-        let source = sys::lend(&buffer[start..][..source.len()]);
+        let source = sys::lend(&buffer[..source.len()]);
         Module::from_option_raw(sys::hloBridgeParse(context.to_raw(), source, sys::lend(location::INPUT), place))
     });
-    let module = module.ok_or_else(|| error.unwrap_or_else(|| Diagnostic::new("this is not an MLIR module")))?;
-    verify_structure(module.as_operation())?;
-    Ok(module)
+    module.ok_or_else(|| error.unwrap_or_else(|| Diagnostic::new("this is not an MLIR module")))
 }
 
 /// Reads the whole of a text as one attribute.
@@ -45,15 +44,24 @@ pub fn parse_attribute<'c>(context: &'c Context, text: &[u8]) -> Result<Attribut
 impl<'c> Codec<'c> {
     /// Reads the whole of a text as one attribute. An error has no position, as the text is not the user's file.
     pub fn read_attribute(&self, text: &[u8]) -> Result<Attribute<'c>, Diagnostic> {
+        // SAFETY: the context is live, and the attribute copies what it keeps of the text.
+        self.read(text, |text| unsafe { Attribute::from_option_raw(mlirAttributeParseGet(self.raw(), text)) })
+    }
+
+    /// Likewise a type.
+    pub(super) fn read_type(&self, text: &[u8]) -> Result<Type<'c>, Diagnostic> {
+        // SAFETY: as above.
+        self.read(text, |text| unsafe { Type::from_option_raw(mlirTypeParseGet(self.raw(), text)) })
+    }
+
+    fn read<T>(&self, text: &[u8], parse: impl FnOnce(MlirStringRef) -> Option<T>) -> Result<T, Diagnostic> {
         let unplaced = |error: Diagnostic| Diagnostic::new(error.message);
         scan(text).map_err(unplaced)?;
         // The parser takes the text for the name of its buffer too, and reads that up to a NUL.
-        let buffer = [text, b"\0"].concat();
-        // SAFETY: the context is live, and the attribute copies what it keeps of the text.
-        let (attribute, error) = capture_error(self.context(), || unsafe {
-            Attribute::from_option_raw(mlirAttributeParseGet(self.raw(), sys::lend(&buffer[..text.len()])))
-        });
-        attribute.ok_or_else(|| error.map_or_else(|| Diagnostic::new("expected an attribute"), unplaced))
+        let mut buffer = [text, b"\0"].concat();
+        booleans::pack_text(&mut buffer);
+        let (parsed, error) = capture_error(self.context(), || parse(sys::lend(&buffer[..text.len()])));
+        parsed.ok_or_else(|| error.map_or_else(|| Diagnostic::new("expected an attribute or a type"), unplaced))
     }
 }
 
@@ -70,23 +78,13 @@ pub struct PrintOptions {
 
 /// Writes a module, without verifying it first.
 pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io::Result<()> {
-    struct Sink<'w>(io::BufWriter<&'w mut dyn Write>, io::Result<()>);
-
-    unsafe extern "C" fn write(text: MlirStringRef, sink: *mut c_void) {
-        // SAFETY: `sink` is the variable below, and `text` lives for this call.
-        let (Sink(out, result), text) = unsafe { (&mut *sink.cast::<Sink>(), sys::bytes(text)) };
-        if result.is_ok() {
-            *result = out.write_all(text);
-        }
-    }
-
     let root = module.as_operation();
     let placed = if options.debug_info || options.bytecode { hide_places(root) } else { Vec::new() };
-    let mut sink = Sink(io::BufWriter::with_capacity(1 << 16, out), Ok(()));
-    // SAFETY: the module is live, and `sink` outlives the calls.
+    let mut printed = Vec::<u8>::new();
+    // SAFETY: the module is live, and `printed` outlives the calls.
     unsafe {
         if options.bytecode {
-            mlirOperationWriteBytecode(root.to_raw(), Some(write), (&raw mut sink).cast());
+            mlirOperationWriteBytecode(root.to_raw(), Some(sys::append), (&raw mut printed).cast());
         } else {
             let flags = mlirOpPrintingFlagsCreate();
             mlirOpPrintingFlagsAssumeVerified(flags);
@@ -94,15 +92,15 @@ pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io:
             if options.generic {
                 mlirOpPrintingFlagsPrintGenericOpForm(flags);
             }
-            mlirOperationPrintWithFlags(root.to_raw(), flags, Some(write), (&raw mut sink).cast());
+            mlirOperationPrintWithFlags(root.to_raw(), flags, Some(sys::append), (&raw mut printed).cast());
             mlirOpPrintingFlagsDestroy(flags);
         }
         for (operation, location) in placed {
             mlirOperationSetLocation(operation.to_raw(), location.to_raw());
         }
     }
-    sink.1?;
-    sink.0.flush()
+    if options.bytecode { out.write_all(&printed) } else { booleans::write_unpacked(&printed, out) }?;
+    out.flush()
 }
 
 /// Takes the places in the user's file out of the ops' locations, and returns the locations as they were.

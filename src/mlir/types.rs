@@ -1,7 +1,7 @@
 //! Types to shapes and back.
 
 use super::prelude::*;
-use super::{Codec, Dialect, capture_error, sys};
+use super::{Codec, Dialect, sys};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ArrayShape, Dims, ElementType, Shape};
 use melior::ir::r#type::FunctionType;
@@ -155,16 +155,9 @@ impl<'c> Codec<'c> {
         if matches!(element, ElementType::S1 | ElementType::U1) {
             return Err(Diagnostic::new(format!("StableHLO has no type for {element}: its only one-bit type is pred")));
         }
-        let ty = self.element_types[element as usize].get_or_init(|| self.parse_type(element.mlir_name()));
+        let ty =
+            self.element_types[element as usize].get_or_init(|| self.read_type(element.mlir_name().as_bytes()).ok());
         ty.ok_or_else(|| Diagnostic::new(format!("MLIR 22 has no type for {element}")))
-    }
-
-    pub(super) fn parse_type(&self, text: &str) -> Option<Type<'c>> {
-        // SAFETY: the context is live, and the parser copies the text.
-        capture_error(self.context(), || unsafe {
-            Type::from_option_raw(mlirTypeParseGet(self.raw(), sys::lend(text)))
-        })
-        .0
     }
 
     /// The type of a shape, without its layout. Only tokens and bounds depend on the dialect.
