@@ -2,4 +2,5 @@
 
 mod accuracy;
 mod attributes;
+mod lapack;
 mod scalar;

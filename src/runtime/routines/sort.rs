@@ -9,8 +9,10 @@ pub struct SortByKey {
     len: usize,
     entry_bytes: usize,
     payload_bytes: Vec<usize>,
-    sort_row: fn(&Self, usize, &[&[u8]], &mut [&mut [u8]], &mut [u8]),
+    sort_row: SortRow,
 }
+
+type SortRow = fn(&SortByKey, usize, &[&[u8]], &mut [&mut [u8]], &mut [u8]);
 
 impl SortByKey {
     /// Rows have `len` elements. A key has 1, 2, 4 or 8 bytes, and a payload's element may also have 16.
