@@ -4,6 +4,7 @@ mod annotations;
 mod module;
 mod sharding;
 
+pub use crate::ir::rules::Signature;
 pub use annotations::*;
 pub use module::*;
 pub use sharding::*;

@@ -4,6 +4,7 @@ use super::{
     Annotations, DebugAttribute, FrontendAttributes, Metadata, OriginalArray, RecoveryEntry, Sharding, StackFrames,
 };
 use crate::diagnostic::Span;
+use crate::ir::rules::Signature;
 use crate::ir::{Dims, Op, Shape};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
@@ -64,15 +65,6 @@ pub struct Module {
     pub is_dynamic: bool,
     /// The parts of parameters that are fetched while the previous program runs.
     pub cross_program_prefetches: Vec<CrossProgramPrefetch>,
-}
-
-/// The shapes that a computation takes and returns.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Signature {
-    /// In the order of their numbers.
-    pub parameters: Vec<Shape>,
-    /// The shape of the root.
-    pub result: Shape,
 }
 
 /// One of the entry's parameters, or an element of it.

@@ -37,7 +37,9 @@ pub(super) fn write_float(format: FloatFormat, bits: u64, text: &mut String) {
     }
     let magnitude = value.abs();
     if magnitude == 0.0 || magnitude.is_infinite() {
-        return text.push_str(if magnitude == 0.0 { "0" } else { "inf" });
+        // XLA writes `-0`, but reads that as the integer 0 and loses the sign.
+        let zero = if value.is_sign_negative() { "0.0" } else { "0" };
+        return text.push_str(if magnitude == 0.0 { zero } else { "inf" });
     }
     let decimal = match format.mantissa_bits {
         23 => Some(Decimal::new(magnitude, 6))

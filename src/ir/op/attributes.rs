@@ -1,6 +1,6 @@
 //! The structured attributes of ops.
 
-use super::field::{AsField, Field, FieldMut, Record, Spelling, optional, required};
+use super::field::{AsField, Field, FieldMut, Record, Spelling, optional, required, shown};
 use super::keywords::*;
 use crate::ir::{Dims, Literal, Shape};
 
@@ -125,15 +125,15 @@ records! {
     /// Which dimensions of a product's operands are paired, and which are summed over.
     DotDims {
         lhs_batch: Dims = optional("lhs_batch_dims", 3, "lhs_batching_dimensions"),
-        lhs_contracting: Dims = optional("lhs_contracting_dims", 1, "lhs_contracting_dimensions"),
+        lhs_contracting: Dims = shown("lhs_contracting_dims", 1, "lhs_contracting_dimensions"),
         rhs_batch: Dims = optional("rhs_batch_dims", 4, "rhs_batching_dimensions"),
-        rhs_contracting: Dims = optional("rhs_contracting_dims", 2, "rhs_contracting_dimensions"),
+        rhs_contracting: Dims = shown("rhs_contracting_dims", 2, "rhs_contracting_dimensions"),
     }
 
     /// The dimensions of a product whose rows come in groups of different sizes.
     RaggedDotDims {
         dot: Box<DotDims> = optional("", 1, "dot_dimension_numbers"),
-        lhs_ragged: Dims = optional("lhs_ragged_dims", 2, "lhs_ragged_dimensions"),
+        lhs_ragged: Dims = shown("lhs_ragged_dims", 2, "lhs_ragged_dimensions"),
         rhs_group: Dims = optional("rhs_group_dims", 3, "rhs_group_dimensions"),
     }
 
@@ -141,6 +141,37 @@ records! {
     PrecisionConfig {
         operands: Vec<Precision> = optional("operand_precision", 1, "precision_config"),
         algorithm: DotAlgorithm = optional("algorithm", 2, "algorithm"),
+    }
+
+    /// Which operands of a product leave out their zeros.
+    SparsityConfig {
+        lhs: Option<Box<Sparsity>> = optional("lhs", 1, ""),
+        rhs: Option<Box<Sparsity>> = optional("rhs", 2, ""),
+    }
+
+    /// How an operand leaves out its zeros.
+    Sparsity {
+        /// How many elements of a block are kept, and the size of a block.
+        ratio: (i64, i64) = shown("sparsity", 1, ""),
+        dimension: i64 = shown("dimension", 3, ""),
+        stride: i64 = shown("stride", 4, ""),
+        /// The operand that says which elements are kept.
+        indices_operand: i64 = shown("idx", 5, ""),
+    }
+
+    /// Which operands of a product have a scale for each block.
+    BlockScalingConfig {
+        lhs: Option<Box<BlockScaling>> = optional("lhs", 1, ""),
+        rhs: Option<Box<BlockScaling>> = optional("rhs", 2, ""),
+    }
+
+    /// How an operand is scaled.
+    BlockScaling {
+        scale_operand: i64 = shown("scale_idx", 1, ""),
+        zero_operand: Option<i64> = optional("zero_idx", 2, ""),
+        strides: Dims = optional("strides", 3, ""),
+        steps: Dims = optional("steps", 4, ""),
+        block_sizes: Dims = optional("block_sizes", 5, ""),
     }
 
     /// The part that each dimension plays in a convolution.
@@ -202,7 +233,7 @@ records! {
     /// Who takes part in a collective.
     Collective {
         channel_id: Option<i64> = optional("channel_id", 26, "channel_handle"),
-        replica_groups: ReplicaGroups = optional("replica_groups", 49, "replica_groups"),
+        replica_groups: ReplicaGroups = shown("replica_groups", 49, "replica_groups"),
         constrain_layout: bool = optional("constrain_layout", 56, ""),
     }
 
@@ -222,6 +253,8 @@ records! {
     /// The attributes of a custom call, but for `backend_config`, which any instruction may have.
     CustomCall {
         convolution: Box<Convolution> = optional("", 0, ""),
+        /// Whether it has a window with no dimensions, rather than none.
+        has_empty_window: bool = optional("", 0, ""),
         padding_type: PaddingType = optional("padding_type", 75, ""),
         target: Vec<u8> = required("custom_call_target", 28, "call_target_name"),
         /// With these, the layout of the result binds too.

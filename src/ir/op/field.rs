@@ -7,19 +7,29 @@ use crate::ir::{Dims, Literal, Shape};
 /// a [`Record`]'s fields then stand directly in its parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spelling {
+    /// The name in HLO text.
     pub hlo: &'static str,
+    /// The field's number in XLA's proto.
     pub proto: u32,
+    /// The name in MLIR.
     pub mlir: &'static str,
-    /// Whether HLO text must give it. An optional attribute is printed only where it differs from its default.
+    /// Whether HLO text must give it.
     pub required: bool,
+    /// Whether HLO text shows it even at its default.
+    pub shown: bool,
 }
 
 pub(super) const fn required(hlo: &'static str, proto: u32, mlir: &'static str) -> Spelling {
-    Spelling { hlo, proto, mlir, required: true }
+    Spelling { hlo, proto, mlir, required: true, shown: true }
 }
 
 pub(super) const fn optional(hlo: &'static str, proto: u32, mlir: &'static str) -> Spelling {
-    Spelling { hlo, proto, mlir, required: false }
+    Spelling { hlo, proto, mlir, required: false, shown: false }
+}
+
+/// Optional, but always printed.
+pub(super) const fn shown(hlo: &'static str, proto: u32, mlir: &'static str) -> Spelling {
+    Spelling { hlo, proto, mlir, required: false, shown: true }
 }
 
 /// What is fixed about an opcode.
@@ -37,8 +47,28 @@ pub struct OpInfo {
 
 /// A group of attributes. Fields are visited in the order in which XLA prints them.
 pub trait Record {
+    /// Shows each attribute to `visit`.
     fn fields<'a>(&'a self, visit: &mut dyn FnMut(Spelling, Field<'a>));
+    /// Hands each attribute to `visit`, to fill in.
     fn fields_mut<'a>(&'a mut self, visit: &mut dyn FnMut(Spelling, FieldMut<'a>));
+}
+
+/// A group of attributes that may be absent. HLO text writes it as `name={a=1 b=2x3}`.
+pub trait OptionalRecord {
+    /// The group, if it is there.
+    fn get(&self) -> Option<&dyn Record>;
+    /// The group, which is first made at its defaults if it is not there.
+    fn insert(&mut self) -> &mut dyn Record;
+}
+
+impl<T: Record + Default> OptionalRecord for Option<Box<T>> {
+    fn get(&self) -> Option<&dyn Record> {
+        self.as_deref().map(|record| record as _)
+    }
+
+    fn insert(&mut self) -> &mut dyn Record {
+        &mut **self.get_or_insert_default()
+    }
 }
 
 /// An attribute that is one of a few words.
@@ -68,12 +98,29 @@ impl<T: Record> AsField for Box<T> {
     }
 }
 
+macro_rules! optional_records {
+    ($($name:ident),*) => {$(
+        impl AsField for Option<Box<$name>> {
+            fn as_field(&self) -> Field<'_> {
+                Field::OptionalRecord(self)
+            }
+
+            fn as_field_mut(&mut self) -> FieldMut<'_> {
+                FieldMut::OptionalRecord(self)
+            }
+        }
+    )*};
+}
+
+optional_records!(SparsityConfig, Sparsity, BlockScalingConfig, BlockScaling);
+
 macro_rules! field_kinds {
     ($($kind:ident($type:ty),)*) => {
         /// An attribute's value, by kind.
         #[derive(Clone, Copy)]
         pub enum Field<'a> {
             Record(&'a dyn Record),
+            OptionalRecord(&'a dyn OptionalRecord),
             Keyword(&'a dyn Keyword),
             $($kind(&'a $type),)*
         }
@@ -81,6 +128,7 @@ macro_rules! field_kinds {
         /// A place for an attribute's value, by kind.
         pub enum FieldMut<'a> {
             Record(&'a mut dyn Record),
+            OptionalRecord(&'a mut dyn OptionalRecord),
             Keyword(&'a mut dyn Keyword),
             $($kind(&'a mut $type),)*
         }
@@ -116,6 +164,7 @@ field_kinds! {
     Precisions(Vec<super::Precision>),
     Accuracy(Option<Box<ResultAccuracy>>),
     ReplicaGroups(ReplicaGroups),
+    Ratio((i64, i64)),
     Pairs(Vec<(i64, i64)>),
     IntLists(Vec<Dims>),
     Aliases(Vec<OutputAlias>),

@@ -62,6 +62,7 @@ keywords! {
         TotalOrder "TOTALORDER" -1 "TOTALORDER",
         Signed "SIGNED" -1 "SIGNED",
         Unsigned "UNSIGNED" -1 "UNSIGNED",
+        Weak "WEAK" -1 "WEAKORDER",
     }
 
     /// How exact an accelerator must be with an operand of a product.
@@ -130,6 +131,9 @@ keywords! {
 
     /// The part that a convolution plays in training.
     ConvolutionKind "" { Unset "unset" 0 "", Forward "fprop" 1 "", InputGradient "dgrad" 2 "", KernelGradient "wgrad" 3 "", }
+
+    /// How a shuffle moves elements.
+    ShuffleMode "" { Rotate "rotate" 1 "", }
 
     /// A boolean that may be left open.
     TriState "" { Unspecified "" 0 "", True "true" 1 "", False "false" 2 "", }

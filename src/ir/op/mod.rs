@@ -15,6 +15,6 @@ mod table;
 pub use attributes::*;
 pub use elementwise::{BinaryOp, Domain, UnaryOp};
 pub use extended::{BroadcastingOp, ExtendedOp, MLIR_ALIASES, SpecialOp};
-pub use field::{Field, FieldMut, Keyword, OpInfo, Record, Spelling};
+pub use field::{Field, FieldMut, Keyword, OpInfo, OptionalRecord, Record, Spelling};
 pub use keywords::*;
 pub use table::Op;

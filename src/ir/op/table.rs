@@ -1,7 +1,7 @@
 //! Every opcode, with its attributes.
 
 use super::attributes::*;
-use super::field::{AsField, Field, FieldMut, OpInfo, Record, Spelling, optional, required};
+use super::field::{AsField, Field, FieldMut, OpInfo, Record, Spelling, optional, required, shown};
 use super::keywords::*;
 use super::{BinaryOp, ExtendedOp, UnaryOp};
 use crate::ir::{Dims, Literal, Shape};
@@ -41,7 +41,7 @@ ops! {
     // Other elementwise ops
     Compare "compare" "stablehlo.compare" (2) {
         direction: Direction = required("direction", 63, "comparison_direction"),
-        order: ComparisonType = optional("type", 72, "compare_type"),
+        order: ComparisonType = optional("", 0, "compare_type"),
     }
     Select "select" "stablehlo.select" (3)
     Clamp "clamp" "stablehlo.clamp" (3)
@@ -54,7 +54,7 @@ ops! {
         mantissa_bits: i64 = required("mantissa_bits", 19, "mantissa_bits"),
     }
     Map "map" "stablehlo.map" () ["to_apply"] {
-        dimensions: Dims = optional("dimensions", 14, "dimensions"),
+        dimensions: Dims = shown("dimensions", 14, "dimensions"),
     }
 
     // Movement
@@ -95,7 +95,8 @@ ops! {
     }
     Shuffle "shuffle" "" (1) {
         dimensions: Dims = required("dimensions", 14, ""),
-        shifts: Dims = optional("shifts", 103, ""),
+        mode: ShuffleMode = required("mode", 0, ""),
+        shifts: Dims = required("shifts", 0, ""),
     }
     Copy "copy" "mhlo.copy" (1)
     Bitcast "bitcast" "mhlo.bitcast" (1)
@@ -132,14 +133,18 @@ ops! {
     }
     TopK "topk" "mhlo.topk" (1) {
         k: i64 = required("k", 81, "k"),
-        largest: bool = optional("largest", 85, "largest") => true,
-        is_stable: bool = optional("is_stable", 60, "is_stable") => true,
+        largest: bool = shown("largest", 85, "largest") => true,
+        is_stable: bool = shown("is_stable", 60, "is_stable") => true,
     }
 
     // Products and linear algebra
     Dot "dot" "stablehlo.dot_general" () {
         dims: Box<DotDims> = required("", 30, "dot_dimension_numbers"),
         precision: Box<PrecisionConfig> = optional("", 51, ""),
+        sparsity: Option<Box<SparsityConfig>> = optional("sparsity_config", 98, ""),
+        block_scaling: Option<Box<BlockScalingConfig>> = optional("block_scaling_config", 101, ""),
+        /// Whether HLO calls it `dot-general`, which means the same.
+        is_general: bool = optional("", 0, ""),
     }
     RaggedDot "ragged-dot" "mhlo.ragged_dot" (3) {
         dims: Box<RaggedDotDims> = required("", 90, "ragged_dot_dimension_numbers"),
@@ -152,6 +157,8 @@ ops! {
     Convolution "convolution" "stablehlo.convolution" () {
         convolution: Box<Convolution> = required("", 0, ""),
         kind: ConvolutionKind = optional("convolution_kind", 97, ""),
+        sparsity: Option<Box<SparsityConfig>> = optional("sparsity_config", 98, ""),
+        block_scaling: Option<Box<BlockScalingConfig>> = optional("block_scaling_config", 101, ""),
     }
     Fft "fft" "stablehlo.fft" (1) {
         fft_type: FftType = required("fft_type", 31, "fft_type"),
@@ -213,7 +220,9 @@ ops! {
         execution_thread: Vec<u8> = optional("async_execution_thread", 79, "execution_thread"),
         aliases: Vec<OutputAlias> = optional("output_to_operand_aliasing", 74, ""),
     }
-    AsyncUpdate "async-update" "mhlo.async_update" ()
+    AsyncUpdate "async-update" "mhlo.async_update" () {
+        aliases: Vec<OutputAlias> = optional("output_to_operand_aliasing", 74, ""),
+    }
     AsyncDone "async-done" "mhlo.async_done" (1)
     CopyStart "copy-start" "" (1) {
         cross_program_prefetch_index: Option<i64> = optional("cross_program_prefetch_index", 80, ""),
@@ -258,12 +267,12 @@ ops! {
     }
     CollectiveBroadcast "collective-broadcast" "stablehlo.collective_broadcast" () {
         collective: Box<Collective> = optional("", 0, ""),
-        has_dynamic_root: bool = optional("has_dynamic_root", 100, "has_dynamic_root"),
+        has_dynamic_root: bool = shown("has_dynamic_root", 100, "has_dynamic_root"),
     }
     CollectiveReduce "collective-reduce" "stablehlo.collective_reduce" () ["to_apply"] {
         collective: Box<Collective> = optional("", 0, ""),
         use_global_device_ids: bool = optional("use_global_device_ids", 71, "use_global_device_ids"),
-        has_dynamic_root: bool = optional("has_dynamic_root", 100, "has_dynamic_root"),
+        has_dynamic_root: bool = shown("has_dynamic_root", 100, "has_dynamic_root"),
     }
     CollectivePermute "collective-permute" "stablehlo.collective_permute" () {
         permute: Box<Permute> = required("", 0, ""),
@@ -278,7 +287,7 @@ ops! {
         config: Vec<u8> = optional("infeed_config", 27, "infeed_config"),
     }
     Outfeed "outfeed" "stablehlo.outfeed" (2) {
-        shape: Box<Shape> = optional("outfeed_shape", 29, ""),
+        shape: Box<Shape> = shown("outfeed_shape", 29, ""),
         config: Vec<u8> = optional("outfeed_config", 22, "outfeed_config"),
     }
     Send "send" "stablehlo.send" (2) {
@@ -298,15 +307,34 @@ ops! {
 impl Op {
     /// The op with this HLO opcode, with its attributes at their defaults.
     pub fn from_opcode(opcode: &str) -> Option<Self> {
-        static BY_OPCODE: LazyLock<FxHashMap<&str, Op>> =
-            LazyLock::new(|| Op::all().map(|op| (op.info().hlo, op)).filter(|(name, _)| !name.is_empty()).collect());
+        static BY_OPCODE: LazyLock<FxHashMap<&str, Op>> = LazyLock::new(|| {
+            let (dims, precision) = Default::default();
+            let general = Op::Dot { dims, precision, sparsity: None, block_scaling: None, is_general: true };
+            Op::all().chain([general]).filter(|op| !op.info().hlo.is_empty()).map(|op| (op.name(), op)).collect()
+        });
         BY_OPCODE.get(opcode).cloned()
     }
 
     /// The name to call it by in a message: its HLO opcode, or else its MLIR name.
     pub fn name(&self) -> &'static str {
         let OpInfo { hlo, mlir, .. } = self.info();
-        if hlo.is_empty() { mlir } else { hlo }
+        match self {
+            Self::Dot { is_general: true, .. } => "dot-general",
+            _ if hlo.is_empty() => mlir,
+            _ => hlo,
+        }
+    }
+
+    /// A plain product.
+    pub fn dot(dims: DotDims, precision: PrecisionConfig) -> Self {
+        let (dims, precision) = (Box::new(dims), Box::new(precision));
+        Self::Dot { dims, precision, sparsity: None, block_scaling: None, is_general: false }
+    }
+
+    /// A plain convolution.
+    pub fn convolution(convolution: Convolution) -> Self {
+        let convolution = Box::new(convolution);
+        Self::Convolution { convolution, kind: ConvolutionKind::Unset, sparsity: None, block_scaling: None }
     }
 }
 

@@ -158,7 +158,7 @@ impl<'a> Site<'a> {
             Op::Sort { dimension, .. } => self.sort(dimension.0),
             Op::TopK { k, .. } => self.top_k(*k),
 
-            Op::Dot { dims, precision } => self.dot(dims, precision),
+            Op::Dot { dims, precision, .. } => self.dot(dims, precision),
             Op::ScaledDot { dims, precision } => self.dot(dims, precision),
             Op::RaggedDot { dims, .. } => self.ragged_dot(dims),
             Op::Convolution { convolution, .. } => self.convolution(convolution),
@@ -180,7 +180,7 @@ impl<'a> Site<'a> {
             Op::AfterAll => self.after_all(),
 
             Op::AsyncStart { .. }
-            | Op::AsyncUpdate
+            | Op::AsyncUpdate { .. }
             | Op::CopyStart { .. }
             | Op::AllGatherStart { .. }
             | Op::CollectivePermuteStart { .. } => self.start(),
