@@ -59,6 +59,13 @@ pub struct Metadata {
     pub scheduler_cost_source: String,
 }
 
+impl Metadata {
+    /// The metadata as an instruction holds it.
+    pub fn unless_empty(self) -> Option<Box<Self>> {
+        (self != Self::default()).then(|| Box::new(self))
+    }
+}
+
 /// The call stacks of the user's program. Every id counts from 1, and 0 means none.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct StackFrames {
@@ -128,9 +135,9 @@ pub struct OriginalArray {
 /// What a value was in the unoptimized program.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Origin {
-    /// `None` for a call that the compiler made up.
-    pub value: Option<OriginalValue>,
-    /// The calls through which it was reached.
+    /// The original of each of its arrays.
+    pub value: OriginalValue,
+    /// The calls through which it was reached. Empty for a call that the compiler made up.
     pub call_hierarchy: Option<String>,
 }
 
@@ -174,4 +181,10 @@ pub struct Statistics {
     pub visualizing_index: i64,
     /// Each figure with its name.
     pub values: Vec<(String, f64)>,
+}
+
+impl Statistics {
+    pub(super) fn unless_empty(self) -> Option<Self> {
+        (!self.values.is_empty()).then_some(self)
+    }
 }

@@ -1,10 +1,26 @@
 //! XLA's HLO: modules, their text and their protos. Nothing here knows MLIR.
 
 mod annotations;
+mod compare;
+mod dot;
+mod graph;
+mod legacy;
 mod module;
+mod names;
+mod notes;
 mod sharding;
+mod text;
+mod verify;
 
 pub use crate::ir::rules::Signature;
 pub use annotations::*;
+pub use dot::to_dot;
 pub use module::*;
 pub use sharding::*;
+pub use text::{PrintOptions, parse, parse_padding, parse_shapes, parse_window, print};
+pub use verify::verify;
+
+/// How deep tuples, inline computations and other nested syntax may go.
+pub const MAX_NESTING: usize = 64;
+
+type Result<T> = std::result::Result<T, crate::diagnostic::Diagnostic>;

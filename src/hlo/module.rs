@@ -124,7 +124,8 @@ pub struct Instruction {
     pub shape: Shape,
     /// Earlier instructions of the same computation.
     pub operands: SmallVec<[InstructionId; 4]>,
-    /// In the order of [`crate::ir::op::OpInfo::calls`]. Of the asynchronous ops, only `async-start` has one.
+    /// In the order of [`crate::ir::op::OpInfo::calls`]. An `async-update` or `async-done` has none if its
+    /// operand is the previous step.
     pub called: SmallVec<[ComputationId; 2]>,
     /// Where it came from in the user's program.
     pub metadata: Option<Box<Metadata>>,
@@ -143,6 +144,11 @@ impl Module {
     /// The shapes that the program takes and returns, with the layouts that its caller sees.
     pub fn signature(&self) -> Signature {
         self.entry_layout.clone().unwrap_or_else(|| self.entry_computation().signature())
+    }
+
+    /// Sets the layouts that the caller sees, and keeps them only if the entry's own differ.
+    pub fn set_entry_layout(&mut self, layout: Option<Signature>) {
+        self.entry_layout = layout.filter(|layout| *layout != self.entry_computation().signature());
     }
 
     /// Appends a computation, whose callees must be there already.
@@ -167,6 +173,10 @@ impl Computation {
     pub fn signature(&self) -> Signature {
         let parameters = self.parameters.iter().map(|&parameter| self[parameter].shape.clone()).collect();
         Signature { parameters, result: self.root_instruction().shape.clone() }
+    }
+
+    pub(super) fn set_execution_thread(&mut self, name: String) {
+        self.execution_thread = if name == "main" { String::new() } else { name };
     }
 
     /// Appends an instruction, whose operands must be there already. It changes neither the parameters nor the root.

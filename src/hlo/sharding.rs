@@ -1,8 +1,9 @@
 //! How a value is spread over devices.
 
-use super::Metadata;
+use super::{Metadata, Result};
+use crate::diagnostic::Diagnostic;
 use crate::ir::Dims;
-use crate::ir::op::{AxisRef, IotaOrder, Mesh};
+use crate::ir::op::{AxisRef, IotaOrder, Mesh, check_device_count};
 
 /// How a value is spread over devices. It parses from and displays as HLO text, such as `{devices=[2,1]<=[2]}`.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -118,5 +119,26 @@ pub enum Reduction {
 impl From<ShardingKind> for Sharding {
     fn from(kind: ShardingKind) -> Self {
         Self { kind, group: None, metadata: Vec::new() }
+    }
+}
+
+impl Sharding {
+    /// Checks that its devices add up.
+    pub(super) fn check(&self) -> Result<()> {
+        match &self.kind {
+            ShardingKind::Tuple(parts) => parts.iter().try_for_each(Self::check),
+            ShardingKind::Tiled(Tiling { dims, subgroups, .. }) if dims.len() < subgroups.len().max(1) => {
+                Err(Diagnostic::new(format!("the tiling {dims:?} has too few dimensions")))
+            }
+            ShardingKind::Tiled(Tiling { dims, devices, .. }) => match devices {
+                Devices::Listed(devices) => check_device_count(dims, devices.len() as i64),
+                Devices::Iota(order) => order.check(dims),
+            },
+            ShardingKind::Named(named) => {
+                let splits = named.dimensions.iter().map(|dimension| &dimension.axes);
+                named.mesh.check_axes(splits.chain([&named.replicated, &named.unreduced, &named.manual]).flatten())
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -101,6 +101,32 @@ impl Default for Literal {
 }
 
 impl Literal {
+    /// A constant of this shape whose values are unknown. An array with no elements has none to lose, and is not
+    /// elided. `None` unless the shape is made of arrays of a known size.
+    pub fn elided(shape: &Shape) -> Option<Self> {
+        match shape {
+            Shape::Tuple(elements) => elements.iter().map(Self::elided).collect::<Option<_>>().map(Self::Tuple),
+            Shape::Array(array) => {
+                let array = ArrayShape { dynamic: 0, ..array.clone() };
+                match array.byte_size()? {
+                    0 => ArrayLiteral::new(array, Vec::new()).map(Self::Array),
+                    _ => Some(Self::Elided(array)),
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether any of its values were left out.
+    pub fn is_elided(&self) -> bool {
+        match self {
+            Self::Array(_) => false,
+            Self::Elided(_) => true,
+            Self::Tuple(elements) => elements.iter().any(Self::is_elided),
+        }
+    }
+
+    /// Its shape, with the layouts that it was given.
     pub fn shape(&self) -> Shape {
         match self {
             Self::Array(array) => array.shape.clone().into(),

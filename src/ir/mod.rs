@@ -13,6 +13,7 @@ pub mod rules;
 mod shape;
 
 pub use element::{ElementKind, ElementType, FloatFormat, Specials};
+pub(crate) use layout::is_permutation;
 pub use layout::{Layout, LayoutDetails};
 pub use literal::{ArrayLiteral, Literal};
 pub use number::Number;

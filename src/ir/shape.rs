@@ -101,6 +101,27 @@ impl Shape {
         }
     }
 
+    /// The part at the end of a path through tuples.
+    pub fn part(&self, index: &[i64]) -> Option<&Shape> {
+        index.iter().try_fold(self, |shape, &step| shape.as_tuple()?.get(usize::try_from(step).ok()?))
+    }
+
+    /// The same shape, row-major throughout.
+    pub fn without_layouts(&self) -> Self {
+        match self {
+            Self::Array(array) => Self::Array(ArrayShape { layout: None, ..array.clone() }),
+            Self::Buffer(array) => Self::Buffer(ArrayShape { layout: None, ..array.clone() }),
+            Self::Tuple(elements) => Self::Tuple(elements.iter().map(Self::without_layouts).collect()),
+            Self::Token | Self::Opaque => self.clone(),
+        }
+    }
+
+    /// How many shapes it is made of, itself included, and how deep its tuples go.
+    pub(crate) fn extent(&self) -> (usize, usize) {
+        let Self::Tuple(elements) = self else { return (1, 0) };
+        elements.iter().map(Self::extent).fold((1, 1), |all, part| (all.0 + part.0, all.1.max(part.1 + 1)))
+    }
+
     /// Everything in the shape that is not a tuple, depth first.
     pub fn leaves(&self) -> impl Iterator<Item = &Shape> {
         let mut pending: SmallVec<[&Shape; 8]> = smallvec::smallvec![self];

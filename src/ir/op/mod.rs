@@ -7,12 +7,14 @@
 mod field;
 
 mod attributes;
+mod devices;
 mod elementwise;
 mod extended;
 mod keywords;
 mod table;
 
 pub use attributes::*;
+pub(crate) use devices::check_device_count;
 pub use elementwise::{BinaryOp, Domain, UnaryOp};
 pub use extended::{BroadcastingOp, ExtendedOp, MLIR_ALIASES, SpecialOp};
 pub use field::{Field, FieldMut, Keyword, OpInfo, OptionalRecord, Record, Spelling};

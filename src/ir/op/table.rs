@@ -4,6 +4,7 @@ use super::attributes::*;
 use super::field::{AsField, Field, FieldMut, OpInfo, Record, Spelling, optional, required, shown};
 use super::keywords::*;
 use super::{BinaryOp, ExtendedOp, UnaryOp};
+use crate::diagnostic::Diagnostic;
 use crate::ir::{Dims, Literal, Shape};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
@@ -322,6 +323,26 @@ impl Op {
             Self::Dot { is_general: true, .. } => "dot-general",
             _ if hlo.is_empty() => mlir,
             _ => hlo,
+        }
+    }
+
+    /// An error if the op takes a fixed number of operands, and this is another.
+    pub fn check_operand_count(&self, found: usize) -> Result<(), Diagnostic> {
+        match self.info().operands.filter(|&expected| expected != found) {
+            Some(expected) => Err(Diagnostic::new(format!(
+                "{}: wrong number of operands: expected {expected}, found {found}",
+                self.name()
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Drops the name of the main thread, which goes without saying.
+    pub(crate) fn forget_main_thread(&mut self) {
+        if let Self::AsyncStart { execution_thread, .. } = self
+            && execution_thread == b"main"
+        {
+            execution_thread.clear();
         }
     }
 
