@@ -2,7 +2,6 @@
 
 use super::float::two_to;
 use super::term::Term;
-use super::value::is_narrow_float;
 use super::{Expr, Exprs, Primitive, Type, Value, integer, narrow, storage_type, working_type};
 use crate::ir::ElementType;
 use smallvec::SmallVec;
@@ -32,7 +31,8 @@ fn convert_real(x: Term<'_>, from: ElementType, to: ElementType) -> Term<'_> {
         (false, false) => integer::wrap(integer::resize(x, from, ty), to),
         (false, true) => integer::to_float(x, from, ty),
         (true, false) => saturate(x, to),
-        (true, true) if from == ElementType::F64 && is_narrow_float(to) => narrow::round_to_odd(x),
+        // As in XLA, only the 16-bit floats are rounded twice, by way of f32.
+        (true, true) if from == ElementType::F64 && to.bits() < 16 => narrow::round_to_odd(x),
         (true, true) => x.resize(ty),
     }
 }

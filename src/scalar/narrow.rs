@@ -130,7 +130,7 @@ impl Encoding {
             Specials::NanNegativeZero => {
                 (magnitude | sign).unless(magnitude.eq(0), 0).unless(magnitude.gt(self.largest), sign_bit)
             }
-            Specials::None => (saturated(self.largest) | sign).unless(x.is_nan(), sign ^ sign_bit),
+            Specials::None => (saturated(self.largest) | sign).unless(x.is_nan(), sign_bit),
         }
     }
 

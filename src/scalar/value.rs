@@ -27,7 +27,7 @@ pub fn working_type(element: ElementType) -> Type {
     }
 }
 
-pub(super) fn is_narrow_float(element: ElementType) -> bool {
+fn is_narrow_float(element: ElementType) -> bool {
     element.is_float() && element.bits() < 32
 }
 

@@ -47,7 +47,8 @@ fn narrow_floats_decode_and_round_as_the_codec_does() {
             assert_same(fold(Op::Convert, element, &[Number::Float(value)], F64), Number::Float(value), element);
             let tie = value.midpoint(format.decode(code + 1));
             for x in [value, tie, tie.next_up(), tie.next_down(), value * 1.1, value * -0.4].map(Number::Float) {
-                assert_same(fold(Op::Convert, F64, &[x], element), nearest(element, x), (element, x));
+                let expected = nearest(element, if element.bits() == 16 { nearest(F32, x) } else { x });
+                assert_same(fold(Op::Convert, F64, &[x], element), expected, (element, x));
             }
         }
     }
