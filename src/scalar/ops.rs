@@ -124,8 +124,9 @@ fn float_operand(exprs: &mut Exprs, x: Value, has_steps: bool) -> Expr {
 fn compare(exprs: &mut Exprs, direction: Direction, order: ComparisonType, a: Value, b: Value) -> Expr {
     let element = if a.element.bits() < b.element.bits() { b.element } else { a.element };
     let [a, b] = [a, b].map(|operand| convert(exprs, operand, element).rounded(exprs));
-    if order == ComparisonType::TotalOrder && element.is_float() {
-        let [a, b] = [a, b].map(|operand| operand.order_key(exprs));
+    if matches!(order, ComparisonType::TotalOrder | ComparisonType::Weak) && element.is_float() {
+        let key = if order == ComparisonType::Weak { Value::weak_order_key } else { Value::order_key };
+        let [a, b] = [a, b].map(|operand| key(&operand, exprs));
         return compare_real(exprs, direction, a, b, ElementType::U64);
     }
     let by_real = compare_real(exprs, direction, a.real, b.real, element.real());
