@@ -10,6 +10,11 @@ pub mod mlir;
 #[cfg(feature = "mlir")]
 pub mod npy;
 #[cfg(feature = "mlir")]
+mod program;
+#[cfg(feature = "mlir")]
 pub mod runtime;
 #[cfg(feature = "mlir")]
 pub mod scalar;
+
+#[cfg(feature = "mlir")]
+pub use program::{Format, Parsed, Program};

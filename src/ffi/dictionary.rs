@@ -65,8 +65,7 @@ pub fn call_attributes<'c: 'a, 'a>(
     let mut loose = Vec::from_iter(call.find("error_message").map(|message| ("error_message", message)));
     match config.map(|config| (config, config.as_bytes())) {
         Some((_, Some(text))) if is_typed => {
-            config =
-                mlir::capture_error(context, || MlirAttribute::parse(context, str::from_utf8(text).ok()?)).0.or(config)
+            config = Some(mlir::parse_attribute(context, text).map_err(|error| call.error(error.message))?)
         }
         Some((opaque, Some(_))) => loose.extend(config.take().map(|_| ("backend_config", opaque))),
         _ => {}

@@ -1,8 +1,9 @@
 //! The arrays that go into a program and come out of it: dense, row-major, and aligned for their elements.
 
 use super::Element;
-use crate::ir::{ArrayShape, ElementKind, ElementType};
+use crate::ir::{ArrayLiteral, ArrayShape, ElementKind, ElementType};
 use bytemuck::checked;
+use std::sync::LazyLock;
 use std::{alloc, fmt};
 
 /// Why an array could not be made, or viewed as asked.
@@ -64,6 +65,28 @@ impl Array {
     /// A copy of `elements`, which are in row-major order.
     pub fn from_slice<T: Element>(elements: &[T], dims: &[i64]) -> Result<Self, ArrayError> {
         ArrayRef::from_slice(elements, dims)?.to_array()
+    }
+
+    /// A constant's values.
+    pub fn from_literal(literal: &ArrayLiteral) -> Result<Self, ArrayError> {
+        let mut array = Self::zeros(literal.shape().clone())?;
+        let stored = literal.stored_bytes();
+        array.bytes_mut().chunks_exact_mut(stored.len().max(1)).for_each(|part| part.copy_from_slice(stored));
+        Ok(array)
+    }
+
+    /// The machine's memory and swap, in bytes. An allocator may promise more, and have the process killed for using it.
+    pub fn memory_limit() -> usize {
+        static LIMIT: LazyLock<usize> = LazyLock::new(|| {
+            // SAFETY: the struct is plain numbers, and the call only fills it in.
+            let mut info: libc::sysinfo = unsafe { std::mem::zeroed() };
+            // SAFETY: likewise.
+            match unsafe { libc::sysinfo(&mut info) } {
+                0 => (info.totalram + info.totalswap) as usize * info.mem_unit as usize,
+                _ => usize::MAX,
+            }
+        });
+        *LIMIT
     }
 
     /// Values that depend only on `seed`: floats between -1 and 1, and integers from 0 to 7, which suit as indices.
@@ -202,7 +225,8 @@ fn check_fit(bytes: &[u8], shape: &ArrayShape) -> Result<(), ArrayError> {
 
 /// Asks for no alignment, because only then can the allocator hand out fresh pages without clearing them.
 fn zeroed(bytes: usize) -> Option<Vec<u8>> {
-    let layout = alloc::Layout::array::<u8>(bytes).ok().filter(|layout| layout.size() > 0)?;
+    let layout =
+        alloc::Layout::array::<u8>(bytes).ok().filter(|layout| (1..Array::memory_limit()).contains(&layout.size()))?;
     // SAFETY: the size is not zero, and the vector takes over an initialized block of exactly its own layout.
     let mut storage = unsafe {
         let block = std::ptr::NonNull::new(alloc::alloc_zeroed(layout))?;
@@ -218,7 +242,6 @@ fn prefer_huge_pages(storage: &mut [u8]) {
     let skipped = storage.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
     if let Some(pages) = storage.get_mut(skipped..).filter(|pages| pages.len() >= HUGE_PAGE) {
         // SAFETY: the range is ours, and the advice changes no value in it. If it is refused, nothing is lost.
-        #[cfg(target_os = "linux")]
         unsafe {
             libc::madvise(pages.as_mut_ptr().cast(), pages.len() / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE);
         }

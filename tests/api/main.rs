@@ -3,4 +3,5 @@
 mod accuracy;
 mod attributes;
 mod lapack;
+mod npy;
 mod scalar;

@@ -5,13 +5,12 @@ use super::abi::{Deleter, Handler, TypeInfo};
 use libloading::os::unix;
 use rustc_hash::FxHashMap;
 use std::ffi::{CString, c_int, c_void};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::ptr::null_mut;
 
 /// A shared library of handlers that was built for XLA. It stays loaded until the process ends.
 #[derive(Clone, Debug)]
 pub struct Library {
-    path: PathBuf,
     handle: usize,
     execute: FxHashMap<Vec<u8>, Handler>,
     instantiate: FxHashMap<Vec<u8>, Handler>,
@@ -22,11 +21,11 @@ pub struct Library {
 #[derive(Debug, thiserror::Error)]
 pub enum LibraryError {
     /// The system's loader refused the file.
-    #[error("cannot load {}: {reason}", path.display())]
-    Open { path: PathBuf, reason: String },
+    #[error("cannot load the library: {0}")]
+    Open(String),
     /// The library does not itself define the symbol.
-    #[error("{} defines no {kind} `{symbol}`", path.display())]
-    NoSymbol { path: PathBuf, kind: &'static str, symbol: String },
+    #[error("the library defines no {kind} `{symbol}`")]
+    NoSymbol { kind: &'static str, symbol: String },
 }
 
 /// ELF's types of symbol.
@@ -40,18 +39,14 @@ impl Library {
     /// The library's code runs in this process: its initializers now, and any function that it exports when a program
     /// names that as a target. Those must keep to XLA's FFI.
     pub unsafe fn open(path: impl AsRef<Path>) -> Result<Self, LibraryError> {
-        let path = path.as_ref().to_owned();
         // SAFETY: the caller's promise.
-        match unsafe { unix::Library::open(Some(Path::new(".").join(&path)), unix::RTLD_NOW | unix::RTLD_LOCAL) } {
+        match unsafe { unix::Library::open(Some(Path::new(".").join(path)), unix::RTLD_NOW | unix::RTLD_LOCAL) } {
             Ok(library) => {
                 let handle = library.into_raw().expose_provenance();
                 let (execute, instantiate, deleters) = Default::default();
-                Ok(Self { path, handle, execute, instantiate, deleters })
+                Ok(Self { handle, execute, instantiate, deleters })
             }
-            Err(error) => {
-                let reason = std::error::Error::source(&error).unwrap_or(&error).to_string();
-                Err(LibraryError::Open { path, reason })
-            }
+            Err(error) => Err(LibraryError::Open(std::error::Error::source(&error).unwrap_or(&error).to_string())),
         }
     }
 
@@ -60,7 +55,7 @@ impl Library {
     /// `TARGET.instantiate` binds the stage that makes a call's state, and `TARGET.type_info` the `XLA_FFI_TypeInfo`
     /// variable whose deleter destroys it.
     pub fn bind(&mut self, target: &str, symbol: &str) -> Result<(), LibraryError> {
-        let missing = |kind| LibraryError::NoSymbol { path: self.path.clone(), kind, symbol: symbol.to_owned() };
+        let missing = |kind| LibraryError::NoSymbol { kind, symbol: symbol.to_owned() };
         if let Some(target) = target.strip_suffix(".type_info") {
             let info = self.own_symbol(symbol.as_bytes(), OBJECT).ok_or_else(|| missing("variable"))?;
             // SAFETY: the user says that the variable is one of these.

@@ -1,0 +1,105 @@
+//! A program in any of the formats that we read, and the routes from it to HLO, to MLIR and to machine code.
+
+mod format;
+mod jax_export;
+
+pub use format::Format;
+
+use crate::diagnostic::{Diagnostic, Report, Span};
+use crate::{hlo, mlir};
+use melior::Context;
+use std::path::Path;
+
+/// The contents of a program's file. Its methods parse and verify it, and report errors with the file's name and line.
+#[derive(Clone)]
+pub struct Program {
+    name: String,
+    source: Vec<u8>,
+    format: Format,
+}
+
+/// A parsed program, in either language.
+pub enum Parsed<'c> {
+    /// From HLO text or a proto.
+    Hlo(Box<hlo::Module>),
+    /// From MLIR in any form.
+    Mlir(melior::ir::Module<'c>),
+}
+
+impl Program {
+    /// Reads a file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self, Report> {
+        let name = path.as_ref().display().to_string();
+        match std::fs::read(path) {
+            Ok(source) => Ok(Self::new(name, source)),
+            Err(error) => Err(Diagnostic::new(error.to_string()).report(&name, &[])),
+        }
+    }
+
+    /// A program in memory. `name` stands for the file in errors.
+    pub fn new(name: impl Into<String>, source: impl Into<Vec<u8>>) -> Self {
+        let mut source = source.into();
+        let mark = "\u{feff}".as_bytes();
+        let program = jax_export::module_range(&source);
+        let program = program.unwrap_or(if source.starts_with(mark) { mark.len() } else { 0 }..source.len());
+        source.truncate(program.end);
+        source.drain(..program.start);
+        Self { name: name.into(), format: Format::detect(&source), source }
+    }
+
+    /// Overrides the format that was told from the content.
+    pub fn with_format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// What errors call the file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The format that it is read as.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The program's bytes.
+    pub fn source(&self) -> &[u8] {
+        &self.source
+    }
+
+    /// Finds an error in this program's file.
+    pub fn report(&self, error: Diagnostic) -> Report {
+        error.report(&self.name, if self.is_text() { &self.source } else { &[] })
+    }
+
+    /// Parses the program, without checking its ops' shapes.
+    pub fn parse<'c>(&self, context: &'c Context) -> Result<Parsed<'c>, Report> {
+        let parsed = match self.format {
+            Format::Hlo => self.text().and_then(hlo::parse).map(|module| Parsed::Hlo(module.into())),
+            Format::Proto => Err(Diagnostic::new("protos are not supported")),
+            Format::Mlir => mlir::parse(context, &self.source).map(Parsed::Mlir),
+        };
+        parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
+    }
+
+    fn is_text(&self) -> bool {
+        self.format != Format::Proto && !mlir::is_bytecode(&self.source)
+    }
+
+    fn text(&self) -> Result<&str, Diagnostic> {
+        str::from_utf8(&self.source).map_err(|error| {
+            Diagnostic::new("this is not UTF-8; save the file as UTF-8")
+                .at(Span::from(error.valid_up_to()..self.source.len()))
+        })
+    }
+}
+
+impl<'c> Parsed<'c> {
+    /// Checks every op's operands, attributes and shape.
+    pub fn verify(&self) -> Result<(), Diagnostic> {
+        match self {
+            Self::Hlo(module) => hlo::verify(module),
+            Self::Mlir(module) => mlir::verify_structure(module.as_operation()),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! What the four commands share: their input, their output, and how they start and end.
+
+pub mod output;
+mod progress;
+
+pub use output::write;
+pub use progress::{note, stage};
+
+use clap::{Arg, ArgMatches, Parser};
+use hlo_bridge::ir::{ArrayShape, Shape};
+use hlo_bridge::{Format, Program};
+use std::io::{self, IsTerminal, Read};
+use std::path::PathBuf;
+use std::{env, process, thread};
+
+/// Displays as whole lines, each of the form `FILE: error: ...`.
+pub type Failure = Box<dyn std::error::Error>;
+
+/// Syntax nests only to a limit, but MLIR's parser and printer take much stack for each level.
+const STACK_BYTES: usize = 256 << 20;
+
+/// The arguments that name a program.
+#[derive(clap::Args)]
+pub struct Input {
+    /// The program: HLO text, a binary HLO proto, MLIR, or a JAX export. `-` is standard input
+    #[arg(default_value = "-", hide_default_value = true)]
+    input: PathBuf,
+    /// The input's format, if its content should not decide
+    #[arg(long, value_name = "FORMAT")]
+    pub from: Option<Format>,
+}
+
+impl Input {
+    pub fn read(&self) -> Result<Program, Failure> {
+        if self.input.as_os_str() != "-" {
+            return Ok(self.with_format(Program::load(&self.input)?));
+        }
+        let mut source = Vec::new();
+        io::stdin().read_to_end(&mut source).map_err(|error| failure("<stdin>", error))?;
+        Ok(self.with_format(Program::new("<stdin>", source)))
+    }
+
+    pub fn with_format(&self, program: Program) -> Program {
+        let format = self.from.unwrap_or(program.format());
+        program.with_format(format)
+    }
+}
+
+/// The argument that fixes symbolic dimensions.
+#[derive(clap::Args)]
+pub struct InputShapes {
+    /// The parameters' shapes, to fix symbolic dimensions: 'f32[8,3],f32[8]'
+    #[arg(long, value_name = "SHAPES", value_parser = parse_shapes)]
+    input_shapes: Option<Box<[ArrayShape]>>,
+}
+
+impl InputShapes {
+    pub fn get(&self) -> Option<&[ArrayShape]> {
+        self.input_shapes.as_deref()
+    }
+}
+
+fn parse_shapes(text: &str) -> Result<Box<[ArrayShape]>, String> {
+    let shapes = hlo_bridge::hlo::parse_shapes(text).map_err(|error| error.message)?;
+    let arrays = shapes.iter().flat_map(Shape::leaves).filter_map(Shape::as_array);
+    arrays.map(|array| array.is_static().then(|| array.clone()).ok_or(format!("{array} has no fixed size"))).collect()
+}
+
+/// An error about a file as a whole.
+pub fn failure(file: impl std::fmt::Display, cause: impl std::fmt::Display) -> Failure {
+    format!("{file}: error: {cause}").into()
+}
+
+/// Keeps a value until the process ends, which is quicker than taking it apart.
+pub fn keep<T>(value: T) -> &'static mut T {
+    Box::leak(Box::new(value))
+}
+
+/// Parses the command line, runs the command, and exits.
+pub fn main<Arguments: Parser + Send + 'static>(run: fn(Arguments) -> Result<(), Failure>) {
+    let completions = Arg::new("completions")
+        .long("completions")
+        .value_name("SHELL")
+        .value_parser(clap::value_parser!(clap_complete::Shell))
+        .exclusive(true)
+        .help("Print a completion script for this shell");
+    let mut command = Arguments::command().version(env!("CARGO_PKG_VERSION")).arg(completions);
+    let matches = command.get_matches_mut();
+    let name = command.get_name().to_owned();
+    let work = move || exit(dispatch(command, &matches, run));
+    match thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        Ok(worker) => {
+            progress::show_until(|| worker.is_finished());
+            // The worker exits the process itself, unless it panics.
+            let Err(panic) = worker.join();
+            std::panic::resume_unwind(panic)
+        }
+        Err(error) => exit(Err(failure(name, error))),
+    }
+}
+
+fn dispatch<Arguments: Parser>(
+    mut command: clap::Command,
+    matches: &ArgMatches,
+    run: fn(Arguments) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let Some(&shell) = matches.get_one::<clap_complete::Shell>("completions") else {
+        return run(Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit()));
+    };
+    let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+    clap_complete::generate(shell, &mut command, name, &mut script);
+    write(None, |out| out.write_all(&script))
+}
+
+fn exit(outcome: Result<(), Failure>) -> ! {
+    progress::stop();
+    let Err(failure) = outcome else { process::exit(0) };
+    let mut message = failure.to_string();
+    if io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
+        message = message.replacen(" error: ", " \x1b[1;31merror:\x1b[0m ", 1);
+    }
+    note(message);
+    process::exit(1)
+}
