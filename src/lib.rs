@@ -1,5 +1,7 @@
 //! Converts between XLA's HLO and StableHLO/MHLO, and runs either on the CPU through LLVM.
 
+#[cfg(feature = "mlir")]
+pub mod bridge;
 pub mod diagnostic;
 #[cfg(feature = "mlir")]
 pub mod ffi;

@@ -142,6 +142,9 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
     }
 
     fn field(self, spelling: Spelling, field: FieldMut) -> Outcome {
+        if matches!(field, FieldMut::OptionalRecord(_)) && self.find(spelling.hlo).is_some() {
+            return Err(Diagnostic::new(format!("the attribute {} is not supported", spelling.hlo)));
+        }
         let is_own = matches!(self.source, Source::Own);
         let is_carried = match field {
             FieldMut::Record(_) => is_own && spelling::is_carried_record(self.operation.full_name(), spelling),

@@ -130,8 +130,8 @@ impl<'r, 'c> Writer<'r, 'c> {
     fn field(&mut self, spelling: Spelling, field: Field) -> Outcome {
         let is_carried = match field {
             Field::Record(_) => spelling::is_carried_record(self.name, spelling),
-            // What HLO demands and MLIR does not name follows from the op's other parts.
-            _ if spelling.mlir.is_empty() && spelling.required => return Ok(()),
+            // Such a field follows from the op's other parts, or only says how HLO spelled it.
+            _ if spelling.mlir.is_empty() && (spelling.required || spelling.hlo.is_empty()) => return Ok(()),
             _ => spelling.mlir.is_empty(),
         };
         let was_carrying = self.is_carrying;
@@ -290,6 +290,7 @@ fn is_default(name: &str, field: Field) -> bool {
         Field::Bytes(bytes) => bytes.is_empty(),
         Field::Precisions(precisions) => precisions.is_empty(),
         Field::IntLists(lists) => lists.is_empty(),
+        Field::OptionalRecord(record) => record.get().is_none(),
         Field::Aliases(aliases) => aliases.is_empty(),
         // An outfeed's shape is its operand's.
         Field::Shape(_) => true,

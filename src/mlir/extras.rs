@@ -22,8 +22,16 @@ pub fn backend_config<'c>(operation: OperationRef<'c, '_>) -> Option<Attribute<'
     given.into_iter().flatten().find(says_something).or(given[1]).or(given[0])
 }
 
+impl<'c> Codec<'c> {
+    /// The dictionary that the config of a typed custom call spells. It is empty for any other text.
+    pub fn typed_config(&self, text: &[u8]) -> Attribute<'c> {
+        let parsed = (!text.is_empty()).then(|| self.read_attribute(text).ok()).flatten();
+        parsed.filter(Attribute::is_dictionary).unwrap_or_else(|| self.dictionary(&[]))
+    }
+}
+
 /// The layout that lists an array's dimensions from the minor one. `None` unless it lists each once.
-pub(super) fn layout(minor_to_major: Attribute) -> Option<Layout> {
+pub fn layout(minor_to_major: Attribute) -> Option<Layout> {
     let order = minor_to_major.as_integers()?;
     let mut sorted = order.clone();
     sorted.sort_unstable();

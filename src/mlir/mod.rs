@@ -30,7 +30,7 @@ pub use context::{capture_error, context, run_passes, verify_structure};
 pub use devices::{decode_axes, decode_mesh, encode_axes, encode_mesh, expand};
 pub use editor::{Editor, edit, pass};
 pub use encode::NewOp;
-pub use extras::{backend_config, bitcast_layouts, functions, result_layouts};
+pub use extras::{backend_config, bitcast_layouts, functions, layout, result_layouts};
 pub use handles::{BlockExt, OperationExt, OperationKey, ValueExt, ValueKey, ValueMap};
 pub use location::{Frame, LocationKind, position, source_name};
 pub use text::{PrintOptions, is_bytecode, parse, parse_attribute, print};

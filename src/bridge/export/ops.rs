@@ -1,0 +1,318 @@
+//! Exports one op. Most become the instruction that they decode into.
+
+use super::builder::{Builder, Ids, is_constant};
+use super::{malformed, read};
+use crate::bridge::{Outcome, names};
+use crate::diagnostic::Diagnostic;
+use crate::hlo::{Instruction, InstructionId};
+use crate::ir::op::{
+    BinaryOp, Collective, ComparisonType, Direction, ExtendedOp, IotaOrder, Precision, ReplicaGroups, SliceDimension,
+};
+use crate::ir::{ArrayShape, Dims, ElementType, Layout, Literal, Op, Shape};
+use crate::mlir::{self, prelude::*};
+use melior::ir::{Attribute, OperationRef, Value};
+
+impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
+    pub fn operation(&mut self, operation: OperationRef<'c, 'a>) -> Outcome {
+        let op = plain(self.exporter.codec.decode(operation)?);
+        let (inputs, outputs) = (operation.inputs(), operation.outputs());
+        let id = match op {
+            Op::While => return self.while_loop(operation),
+            Op::CustomCall { call } => return self.custom_call(operation, call),
+            Op::Infeed { .. } | Op::Outfeed { .. } | Op::Send { .. } | Op::Recv { .. } => {
+                return self.transfer(operation, op);
+            }
+            Op::AllToAll { collective, dimensions } => return self.all_to_all(operation, collective, dimensions),
+            Op::AsyncDone | Op::Extended { op: ExtendedOp::AsyncDone } => return self.async_done(operation),
+            Op::AsyncStart { .. } | Op::Extended { op: ExtendedOp::AsyncStart } => self.async_start(operation, op)?,
+            Op::Extended { op: ExtendedOp::DynamicReshape } => self.dynamic_reshape(operation)?,
+            Op::Extended { op } => self.shardy(operation, &op)?,
+            Op::Conditional => self.conditional(operation)?,
+            Op::Call { is_composite } => self.call(operation, is_composite)?,
+            Op::Broadcast { dimensions } => self.broadcast(operation, &dimensions)?,
+            Op::Bitcast => self.bitcast(operation)?,
+            Op::Select | Op::Clamp => self.with_scalars_broadcast(operation, op)?,
+            Op::OptimizationBarrier => {
+                let operand = self.pack(&inputs, &[])?;
+                self.push_main(op, self.shape(operand).clone(), &[operand], &[])
+            }
+            Op::Rng { .. } => self.ordinary(operation, op, inputs.get(..2).unwrap_or(&inputs))?,
+            Op::Compare { .. } if self.was_convert(&op, &inputs) => {
+                self.ordinary(operation, Op::Convert, &inputs[..1])?
+            }
+            Op::Binary { op: BinaryOp::Or } if self.was_add(&inputs) => {
+                self.ordinary(operation, BinaryOp::Add.into(), &inputs)?
+            }
+            _ => self.ordinary(operation, op, &inputs)?,
+        };
+        self.unpack(&outputs, id);
+        Ok(())
+    }
+
+    fn ordinary(
+        &mut self,
+        operation: OperationRef<'c, 'a>,
+        op: Op,
+        inputs: &[Value<'c, 'a>],
+    ) -> Outcome<InstructionId> {
+        let operands = self.values(inputs)?;
+        // These hand on their operands as they are, so the layouts must agree.
+        let shape = match (&op, &operands[..]) {
+            (Op::Tuple, _) => Some(Shape::Tuple(operands.iter().map(|&it| self.shape(it).clone()).collect())),
+            (&Op::GetTupleElement { index }, &[tuple]) => {
+                self.shape(tuple).as_tuple().and_then(|it| it.get(index as usize)).cloned()
+            }
+            (Op::AsyncUpdate { .. }, &[state]) => Some(self.shape(state).clone()),
+            _ => None,
+        };
+        let shape = shape.map_or_else(|| self.exporter.codec.result_shape(operation), Ok)?;
+        let called = self.regions(operation, if matches!(op, Op::Fusion { .. }) { &operands } else { &[] })?;
+        let id = self.push_main(op, shape, &operands, &called);
+        if let Instruction { op: Op::Constant { literal }, shape: Shape::Array(shape), .. } = &mut self.computation[id]
+            && shape.layout.is_some()
+        {
+            **literal = with_shape(literal, shape);
+        }
+        Ok(id)
+    }
+
+    /// Whether import made this comparison with zero from a conversion to `pred`.
+    fn was_convert(&self, op: &Op, inputs: &[Value<'c, 'a>]) -> bool {
+        let is_zero = |value: Value<'c, 'a>| {
+            let constant =
+                value.definition().filter(|_| is_constant(value)).and_then(|(constant, _)| constant.find("value"));
+            matches!(constant.map(|it| self.exporter.codec.literal(it)), Some(Ok(Literal::Array(array))) if array.stored_bytes().iter().all(|&byte| byte == 0))
+        };
+        self.notes.opcode == Some("convert")
+            && *op == Op::Compare { direction: Direction::Ne, order: ComparisonType::Implied }
+            && matches!(inputs, &[_, zero] if is_zero(zero))
+    }
+
+    fn was_add(&self, inputs: &[Value<'c, 'a>]) -> bool {
+        let is_pred =
+            |&value: &_| self.exporter.codec.array_of(value).is_ok_and(|array| array.element == ElementType::Pred);
+        self.notes.opcode == Some("add") && inputs.iter().all(is_pred)
+    }
+
+    /// An op's first operand, and its shape.
+    fn first_operand(&mut self, operation: OperationRef<'c, 'a>) -> Outcome<(InstructionId, ArrayShape)> {
+        let operand = operation.operand(0).map_err(|_| Diagnostic::new("an operand is missing"))?;
+        Ok((self.value(operand)?, self.exporter.codec.array_of(operand)?))
+    }
+
+    fn result_array(&self, operation: OperationRef<'c, 'a>) -> Outcome<ArrayShape> {
+        self.exporter.codec.array_of(operation.result(0).map_err(|_| Diagnostic::new("a result is missing"))?.into())
+    }
+
+    /// HLO's broadcast only adds dimensions. MLIR's also stretches those of size 1, and reorders them.
+    fn broadcast(&mut self, operation: OperationRef<'c, 'a>, dimensions: &[i64]) -> Outcome<InstructionId> {
+        let ((mut operand, input), result) = (self.first_operand(operation)?, self.result_array(operation)?);
+        let is_kept =
+            |&(from, &to): &(usize, &i64)| input.dims.get(from) != Some(&1) || result.dims.get(to as usize) == Some(&1);
+        let mut kept: Vec<_> = dimensions.iter().take(input.rank()).enumerate().filter(is_kept).collect();
+        if kept.len() < input.rank() {
+            let shape = selected(&input, kept.iter().map(|&(from, _)| from));
+            operand = self.push(Op::Reshape { inferred_dimension: None }, shape.into(), &[operand]);
+        }
+        if !kept.is_sorted_by_key(|&(_, to)| to) {
+            let mut permutation: Dims = (0..kept.len() as i64).collect();
+            permutation.sort_by_key(|&place| kept[place as usize].1);
+            kept.sort_by_key(|&(_, to)| to);
+            let shape = selected(&input, kept.iter().map(|&(from, _)| from));
+            operand = self.push(Op::Transpose { permutation }, shape.into(), &[operand]);
+        }
+        let dimensions = kept.into_iter().map(|(_, &to)| to).collect();
+        Ok(self.push_main(Op::Broadcast { dimensions }, result.into(), &[operand], &[]))
+    }
+
+    fn with_scalars_broadcast(&mut self, operation: OperationRef<'c, 'a>, op: Op) -> Outcome<InstructionId> {
+        let (mut operands, result) = (self.values(&operation.inputs())?, self.result_array(operation)?);
+        for operand in operands.iter_mut().filter(|_| result.rank() > 0) {
+            if let Some(scalar) = self.shape(*operand).as_array().filter(|array| array.rank() == 0) {
+                let shape = result.with_element(scalar.element).into();
+                *operand = self.push(Op::Broadcast { dimensions: Dims::new() }, shape, &[*operand]);
+                self.shard(*operand, self.notes.sharding().cloned());
+            }
+        }
+        Ok(self.push_main(op, result.into(), &operands, &[]))
+    }
+
+    /// MLIR's bitcast names the layout of its operand, and HLO's takes the one that its operand has.
+    fn bitcast(&mut self, operation: OperationRef<'c, 'a>) -> Outcome<InstructionId> {
+        let (source, target) = mlir::bitcast_layouts(&self.exporter.codec, operation)?;
+        let ((mut operand, input), result) = (self.first_operand(operation)?, self.result_array(operation)?);
+        if !has_order(self.shape(operand), &source) {
+            let instruction = &mut self.computation[operand];
+            let is_free =
+                !self.settled.contains(&operand) && has_order(&instruction.shape, &Layout::row_major(input.rank()));
+            if is_free
+                && !matches!(instruction.op, Op::CustomCall { .. } | Op::GetTupleElement { .. } | Op::Constant { .. })
+            {
+                instruction.shape = laid_out(input, source);
+            } else {
+                operand = self.push(Op::Copy, laid_out(input, source), &[operand]);
+            }
+        }
+        self.notes.shape.take_if(|shape| !has_order(shape, &target));
+        let id = self.push_main(Op::Bitcast, laid_out(result, target), &[operand], &[]);
+        self.settled.extend([operand, id]);
+        Ok(id)
+    }
+
+    fn dynamic_reshape(&mut self, operation: OperationRef<'c, 'a>) -> Outcome<InstructionId> {
+        let result = self.result_array(operation)?;
+        let (&[input, sizes], Some(_)) = (&self.values(&operation.inputs())?[..], result.element_count()) else {
+            return Err(no_opcode(operation));
+        };
+        let element = self.shape(sizes).as_array().map_or(ElementType::S32, |sizes| sizes.element);
+        let mut operands = Ids::from_slice(&[input]);
+        for start in 0..result.rank() as i64 {
+            let slice = vec![SliceDimension { start, limit: start + 1, stride: 1 }];
+            let size = self.push(Op::Slice { slice }, Shape::array(element, [1]), &[sizes]);
+            let mut size = self.push(Op::Reshape { inferred_dimension: None }, Shape::array(element, []), &[size]);
+            if element != ElementType::S32 {
+                size = self.push(Op::Convert, Shape::array(ElementType::S32, []), &[size]);
+            }
+            operands.push(size);
+        }
+        Ok(self.push_main(Op::DynamicReshape, result.into(), &operands, &[]))
+    }
+
+    fn call(&mut self, operation: OperationRef<'c, 'a>, is_composite: bool) -> Outcome<InstructionId> {
+        let callee = self.exporter.computation(operation.callees().first().ok_or_else(|| malformed("callee"))?)?;
+        if is_composite {
+            if operation.region_count() > 0 {
+                return Err(Diagnostic::new("a composite with regions has no form in HLO"));
+            }
+            let name = read(operation, "name", Attribute::as_str)?.ok_or_else(|| malformed("name"))?;
+            let attributes =
+                operation.find("composite_attributes").map_or_else(|| "{}".to_owned(), |it| it.to_string());
+            self.notes.set_frontend_attribute(names::COMPOSITE_NAME, name);
+            self.notes.set_frontend_attribute(names::COMPOSITE_ATTRIBUTES, attributes);
+            self.notes.set_frontend_attribute(
+                names::COMPOSITE_VERSION,
+                read(operation, "version", Attribute::as_integer)?.unwrap_or(0),
+            );
+        } else if let Some(annotations) = &mut self.notes.annotations
+            && let Some(config) = annotations.frontend_attributes.remove("backend_config")
+        {
+            annotations.backend_config = config.into_bytes();
+        }
+        let (operands, shape) = (self.values(&operation.inputs())?, self.exporter.codec.result_shape(operation)?);
+        Ok(self.push_main(Op::Call { is_composite }, shape, &operands, &[callee]))
+    }
+
+    fn all_to_all(
+        &mut self,
+        operation: OperationRef<'c, 'a>,
+        mut collective: Box<Collective>,
+        dimensions: Dims,
+    ) -> Outcome {
+        let (operands, outputs) = (self.values(&operation.inputs())?, operation.outputs());
+        let &[split] = &dimensions[..] else {
+            let shape = Shape::Tuple(operands.iter().map(|&it| self.shape(it).clone()).collect());
+            let id = self.push_main(Op::AllToAll { collective, dimensions }, shape, &operands, &[]);
+            self.define_elements(&outputs, id);
+            return Ok(());
+        };
+        let number = |name| read(operation, name, Attribute::as_integer)?.ok_or_else(|| malformed(name));
+        let (concat, count) = (number("concat_dimension")?, number("split_count")?);
+        if collective.replica_groups == ReplicaGroups::default() {
+            let order = IotaOrder { dims: Dims::from_slice(&[count]), permutation: Dims::from_slice(&[0]) };
+            collective.replica_groups = ReplicaGroups::Listed(vec![mlir::expand(&order)?.into()]);
+        }
+        let (op, notes) = (Op::AllToAll { collective, dimensions }, self.notes.clone());
+        for (operand, output) in operands.into_iter().zip(outputs) {
+            self.notes = notes.clone();
+            let (input, result) = (self.shape(operand).clone(), self.exporter.codec.shape_of(output)?);
+            let id = if split == concat {
+                self.push_main(op.clone(), result, &[operand], &[])
+            } else {
+                let exchanged = self.push(op.clone(), input, &[operand]);
+                self.move_pieces(exchanged, (split as usize, concat as usize), count, result)?
+            };
+            self.define(output, id);
+        }
+        Ok(())
+    }
+
+    /// Cuts an array into pieces along one dimension, and joins them along another.
+    fn move_pieces(
+        &mut self,
+        array: InstructionId,
+        (split, concat): (usize, usize),
+        count: i64,
+        result: Shape,
+    ) -> Outcome<InstructionId> {
+        let fits = |it: &&ArrayShape| it.is_static() && split.max(concat) < it.rank() && count > 0;
+        let pieces = self.shape(array).as_array().filter(fits);
+        let pieces =
+            pieces.ok_or_else(|| Diagnostic::new("an all_to_all between two dimensions needs a static shape"))?;
+        let mut pieces = ArrayShape::new(pieces.element, pieces.dims.iter().copied());
+        pieces.dims[split] /= count;
+        pieces.dims.insert(split, count);
+        let mut order: Vec<_> = (0..pieces.rank()).filter(|&dimension| dimension != split).collect();
+        order.insert(concat, split);
+        let (moved, permutation) =
+            (selected(&pieces, order.iter().copied()), order.iter().map(|&it| it as i64).collect());
+        let reshape = Op::Reshape { inferred_dimension: None };
+        let id = self.push(reshape.clone(), pieces.into(), &[array]);
+        let id = self.push(Op::Transpose { permutation }, moved.into(), &[id]);
+        Ok(self.push_main(reshape, result, &[id], &[]))
+    }
+}
+
+/// An op without the attributes that only repeat a default, which HLO's readers leave out too.
+pub(super) fn plain(mut op: Op) -> Op {
+    let precision = match &mut op {
+        Op::Compare {
+            order: order @ (ComparisonType::Float | ComparisonType::Signed | ComparisonType::Unsigned),
+            ..
+        } => {
+            *order = ComparisonType::Implied;
+            return op;
+        }
+        Op::Dot { precision, .. } | Op::RaggedDot { precision, .. } => precision,
+        Op::Convolution { convolution, .. } => &mut convolution.precision,
+        _ => return op,
+    };
+    if precision.operands.iter().all(|&precision| precision == Precision::Default) {
+        precision.operands.clear();
+    }
+    op
+}
+
+pub(super) fn no_opcode(operation: OperationRef) -> Diagnostic {
+    let name = operation.full_name();
+    let hint = if name.contains("dynamic") { " while its sizes are unknown" } else { "" };
+    operation.error(format!("the op {name} has no form in HLO{hint}"))
+}
+
+/// An array with some of the dimensions of another.
+fn selected(array: &ArrayShape, dimensions: impl Iterator<Item = usize>) -> ArrayShape {
+    let mut result = ArrayShape::scalar(array.element);
+    for dimension in dimensions {
+        result.dynamic |= u64::from(array.is_dynamic_dimension(dimension)).unbounded_shl(result.rank() as u32);
+        result.dims.push(array.dims[dimension]);
+    }
+    result
+}
+
+fn has_order(shape: &Shape, layout: &Layout) -> bool {
+    match shape.as_array().and_then(|array| array.layout.as_ref()) {
+        Some(own) => own.minor_to_major == layout.minor_to_major,
+        None => layout.is_row_major(),
+    }
+}
+
+fn laid_out(array: ArrayShape, layout: Layout) -> Shape {
+    ArrayShape { layout: Some(layout).filter(|layout| !layout.is_row_major()), ..array }.into()
+}
+
+fn with_shape(literal: &Literal, shape: &ArrayShape) -> Literal {
+    match literal {
+        Literal::Array(array) => Literal::Array(array.reshaped(shape.clone()).unwrap_or_else(|| array.clone())),
+        Literal::Elided(_) => Literal::Elided(shape.clone()),
+        Literal::Tuple(_) => literal.clone(),
+    }
+}
