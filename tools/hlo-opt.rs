@@ -1,12 +1,15 @@
 //! Reads a program, runs named passes, and prints any stage.
 
 mod common;
+#[path = "common/shapes.rs"]
+mod shapes;
 
-use common::{Failure, Input, InputShapes, keep, note};
+use common::{Failure, Input, keep, note};
 use hlo_bridge::diagnostic::{Diagnostic, Report};
 use hlo_bridge::mlir;
 use hlo_bridge::{Parsed, Program, hlo};
 use melior::Context;
+use shapes::InputShapes;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::time::Instant;

@@ -5,9 +5,12 @@ mod jax_export;
 
 pub use format::Format;
 
+use crate::bridge::{self, ImportOptions};
 use crate::diagnostic::{Diagnostic, Report, Span};
+use crate::ir::ArrayShape;
 use crate::{hlo, mlir};
 use melior::Context;
+use std::borrow::Cow;
 use std::path::Path;
 
 /// The contents of a program's file. Its methods parse and verify it, and report errors with the file's name and line.
@@ -82,6 +85,22 @@ impl Program {
         parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
     }
 
+    /// The verified program as HLO. `input_shapes` fixes symbolic dimensions.
+    pub fn to_hlo(&self, input_shapes: Option<&[ArrayShape]>) -> Result<hlo::Module, Report> {
+        let context = mlir::context();
+        let mut parsed = self.parse(&context)?;
+        parsed
+            .verify()
+            .and_then(|()| parsed.to_hlo(input_shapes).map(Cow::into_owned))
+            .map_err(|error| self.report(error))
+    }
+
+    /// The verified program as MLIR. `options` apply if it is HLO.
+    pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<melior::ir::Module<'c>, Report> {
+        let parsed = self.parse(context)?;
+        parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
+    }
+
     fn is_text(&self) -> bool {
         self.format != Format::Proto && !mlir::is_bytecode(&self.source)
     }
@@ -100,6 +119,30 @@ impl<'c> Parsed<'c> {
         match self {
             Self::Hlo(module) => hlo::verify(module),
             Self::Mlir(module) => mlir::verify_structure(module.as_operation()),
+        }
+    }
+
+    /// Exports the program, unless it is HLO already. That first expands the ops that HLO lacks, and fixes symbolic
+    /// dimensions from `input_shapes`.
+    pub fn to_hlo(&mut self, input_shapes: Option<&[ArrayShape]>) -> Result<Cow<'_, hlo::Module>, Diagnostic> {
+        match self {
+            Self::Hlo(module) => Ok(Cow::Borrowed(module)),
+            Self::Mlir(module) => {
+                input_shapes.map_or(Ok(()), |shapes| Err(Diagnostic::new(format!("cannot refine to {shapes:?}"))))?;
+                bridge::export(module).map(Cow::Owned)
+            }
+        }
+    }
+
+    /// Imports the program, unless it is MLIR already.
+    pub fn into_mlir(
+        self,
+        context: &'c Context,
+        options: &ImportOptions,
+    ) -> Result<melior::ir::Module<'c>, Diagnostic> {
+        match self {
+            Self::Hlo(module) => bridge::import(context, &module, options),
+            Self::Mlir(module) => Ok(module),
         }
     }
 }
