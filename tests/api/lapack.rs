@@ -207,6 +207,15 @@ fn reflectors_expand_and_multiply() {
 }
 
 #[test]
+fn a_subnormal_column_has_the_same_reflector() {
+    let scale = |size: f64| {
+        let column = real([[size], [size]]);
+        call("lapack_sgeqrf_ffi", &[], &[((F32, &[2, 1]), &column)], [(F32, &[2, 1]), (F32, &[1])])[1].clone()
+    };
+    assert_near(F32, scale(3e-45), &scale(1.0));
+}
+
+#[test]
 fn hermitian_eigenvalues_rise() {
     for_each_case(|name, t, n, _| {
         let a = random(t, n, n) + adjoint(&random(t, n, n));

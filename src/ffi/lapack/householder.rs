@@ -30,12 +30,20 @@ pub(super) fn factor<T: Number>(mut a: MatMut<'_, T>, scales: &mut [T]) {
 
 /// Overwrites a column with its image's one real element and then the reflector, and gives the scale.
 fn reflect_onto_axis<T: Number>(column: &mut [T]) -> T {
+    const LIFT: f64 = (1u64 << 60) as f64;
     let (first, tail) = (column[0].widen(), &mut column[1..]);
     let tail_length = length(tail);
     if tail_length == 0.0 && first.im == 0.0 {
         return T::default();
     }
     let image = -first.norm().hypot(tail_length).copysign(first.re);
+    if T::of(image / LIFT).size() == 0.0 {
+        // Among the subnormals, too few bits are left for the reflector to be orthogonal.
+        column.iter_mut().for_each(|x| *x *= T::of(LIFT));
+        let scale = reflect_onto_axis(column);
+        column[0] = T::of(column[0].widen().re / LIFT);
+        return scale;
+    }
     let divisor = T::narrow(first - image);
     tail.iter_mut().for_each(|x| *x = x.over(divisor));
     column[0] = T::of(image);

@@ -104,7 +104,7 @@ pub(super) fn general<T: Number>(a: MatRef<'_, T>, wanted: [bool; 2]) -> Option<
         for column in 0..vectors.ncols() {
             let vector = vectors.col_as_slice_mut(column);
             vector.iter_mut().zip(&weights).for_each(|(x, weight)| *x *= weight.powi(power));
-            normalize(vector);
+            normalize(vector)?;
         }
     }
     Some(spectrum.unscaled(scale))
@@ -173,9 +173,11 @@ fn balance(a: &mut Mat<c64>) -> Vec<f64> {
     weights
 }
 
-fn normalize(vector: &mut [c64]) {
+/// `None` if the vector has overflowed, as those of a long Jordan block do.
+fn normalize(vector: &mut [c64]) -> Option<()> {
     let largest = (0..vector.len()).rev().max_by(|&i, &j| vector[i].norm().total_cmp(&vector[j].norm())).unwrap_or(0);
     let (length, turn) = (length(vector), vector[largest].conj() / vector[largest].norm());
     vector.iter_mut().for_each(|x| *x = *x / length * turn);
     vector[largest].im = 0.0;
+    vector.iter().all(|x| x.is_finite()).then_some(())
 }
