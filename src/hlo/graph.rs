@@ -11,7 +11,7 @@ impl Instruction {
     }
 
     /// An error at this instruction: at its place in the text, or with its name if it has none.
-    pub(super) fn locate(&self, error: Diagnostic) -> Diagnostic {
+    pub(crate) fn locate(&self, error: Diagnostic) -> Diagnostic {
         match self.span {
             Some(span) => error.at(span),
             None => Diagnostic::new(format!("in %{}: {error}", self.name)),

@@ -1,13 +1,15 @@
 //! XLA's HLO: modules, their text and their protos. Nothing here knows MLIR.
 
 mod annotations;
+mod calls;
 mod compare;
 mod dot;
 mod graph;
 mod legacy;
 mod module;
-mod names;
+pub(crate) mod names;
 mod notes;
+mod proto;
 mod sharding;
 mod text;
 mod verify;
@@ -16,6 +18,7 @@ pub use crate::ir::rules::Signature;
 pub use annotations::*;
 pub use dot::to_dot;
 pub use module::*;
+pub use proto::{Snapshot, from_proto, to_proto};
 pub use sharding::*;
 pub use text::{PrintOptions, parse, parse_padding, parse_shapes, parse_window, print};
 pub use verify::verify;

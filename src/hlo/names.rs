@@ -32,14 +32,14 @@ fn is_type_name(name: &str) -> bool {
 }
 
 /// Whether XLA reads a name as one only after a `%`.
-pub(super) fn is_keyword(name: &str) -> bool {
+pub(crate) fn is_keyword(name: &str) -> bool {
     const KEYWORDS: &str = "true false inf nan HloModule ENTRY ROOT FileLocations FileNames FunctionNames StackFrames \
         maximal replicated manual last_tile_dim_replicate shard_as shard_like unknown unreduced";
     !name.contains('.') && (is_type_name(name) || KEYWORDS.split(' ').any(|keyword| keyword == name))
 }
 
 /// Changes a name into a legal one, as XLA does.
-pub(super) fn sanitize(name: &mut String) {
+pub(crate) fn sanitize(name: &mut String) {
     if !is_identifier(name) {
         let is_legal = |(place, byte)| if place == 0 { is_name_start(byte) } else { is_name_byte(byte) };
         *name = name.bytes().enumerate().map(|it| if is_legal(it) { it.1.into() } else { '_' }).collect();

@@ -46,6 +46,7 @@ fn verify_instruction(computation: &Computation, id: InstructionId, signatures: 
     let called = called.ok_or_else(|| Diagnostic::new("a called computation does not come before its caller"))?;
     verify_layouts(shape, 0)?;
     let operands: SmallVec<[_; 4]> = instruction.operands.iter().map(|&operand| &computation[operand].shape).collect();
+    super::calls::check_count(instruction, operands.first().copied())?;
     rules::verify(op, &operands, &called, shape)?;
     if let Op::Parameter { number } = *op {
         let listed = usize::try_from(number).ok().and_then(|number| computation.parameters.get(number));

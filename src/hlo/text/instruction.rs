@@ -1,11 +1,12 @@
 //! Reads what follows the `=` of an instruction.
 
 use super::asynchronous::split_opcode;
-use super::calls;
 use super::cursor::{Keys, Word};
 use super::field::Fields;
 use super::parser::{Parser, Scope};
-use crate::hlo::{ComputationId, Instruction, InstructionId, Metadata, Result, Sharding, Statistics, compare, legacy};
+use crate::hlo::{
+    ComputationId, Instruction, InstructionId, Metadata, Result, Sharding, Statistics, calls, compare, legacy,
+};
 use crate::ir::op::{ComparisonType, TriState};
 use crate::ir::{Op, Shape, rules};
 use smallvec::SmallVec;

@@ -2,7 +2,6 @@
 
 mod annotation;
 mod asynchronous;
-mod calls;
 mod cursor;
 mod devices;
 mod field;

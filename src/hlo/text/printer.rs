@@ -1,8 +1,8 @@
 //! Writes modules, computations and instructions as text.
 
 use super::field::shown_fields;
-use super::{Output, Syntax, calls};
-use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, Module, compare, names};
+use super::{Output, Syntax};
+use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, Module, calls, compare, names};
 use crate::ir::{Op, Shape};
 
 /// Canonical text repeats a callee's body at each call, but only this deep, and only until it has written this many

@@ -13,7 +13,7 @@ pub struct Dimension(pub i64);
 pub struct Float32(pub u32);
 
 /// The indices that a slice takes from one dimension.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SliceDimension {
     pub start: i64,
     pub limit: i64,

@@ -1,5 +1,7 @@
 //! The attributes that name the computations that an instruction calls.
 
+use super::{Instruction, Result};
+use crate::diagnostic::Diagnostic;
 use crate::ir::{ElementType, Op, Shape};
 
 /// The attributes of an op, in the order of its callees.
@@ -15,4 +17,16 @@ pub(super) fn attribute_names(op: &Op, first_operand: Option<&Shape>) -> &'stati
 /// Whether an attribute holds any number of computations, in braces.
 pub(super) fn is_list(attribute: &str) -> bool {
     attribute.ends_with("_computations")
+}
+
+/// Checks that an instruction calls one computation for each of its attributes.
+pub(super) fn check_count(instruction: &Instruction, first_operand: Option<&Shape>) -> Result<()> {
+    let (op, found) = (&instruction.op, instruction.called.len());
+    let is_right = match (op, attribute_names(op, first_operand)) {
+        (Op::AsyncUpdate { .. } | Op::AsyncDone, _) => found <= 1,
+        (Op::CustomCall { .. }, _) => true,
+        (_, [list]) if is_list(list) => found > 0,
+        (_, attributes) => found == attributes.len(),
+    };
+    if is_right { Ok(()) } else { Err(Diagnostic::new(format!("{} cannot call {found} computations", op.name()))) }
 }
