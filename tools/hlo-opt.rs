@@ -52,6 +52,8 @@ struct Arguments {
 enum Emit {
     /// HLO text
     Hlo,
+    /// A binary HloModuleProto
+    Proto,
     /// MLIR, in whichever dialects it is in
     Mlir,
     /// The graph of the HLO, for Graphviz
@@ -117,6 +119,10 @@ impl Arguments {
             }
             (Parsed::Hlo(module), Some(Emit::Dot), None) => {
                 Box::new(|out| out.write_all(hlo::to_dot(module).as_bytes()))
+            }
+            (Parsed::Hlo(module), Some(Emit::Proto), None) => {
+                let bytes = hlo::to_proto(module).map_err(|error| program.report(error))?;
+                Box::new(move |out| out.write_all(&bytes))
             }
             (Parsed::Mlir(module), None | Some(Emit::Mlir), None) => {
                 Box::new(move |out| mlir::print(module, options, out))

@@ -7,7 +7,7 @@ pub use format::Format;
 
 use crate::bridge::{self, ImportOptions};
 use crate::diagnostic::{Diagnostic, Report, Span};
-use crate::ir::ArrayShape;
+use crate::ir::{ArrayShape, Literal};
 use crate::{hlo, mlir};
 use melior::Context;
 use std::borrow::Cow;
@@ -79,7 +79,9 @@ impl Program {
     pub fn parse<'c>(&self, context: &'c Context) -> Result<Parsed<'c>, Report> {
         let parsed = match self.format {
             Format::Hlo => self.text().and_then(hlo::parse).map(|module| Parsed::Hlo(module.into())),
-            Format::Proto => Err(Diagnostic::new("protos are not supported")),
+            Format::Proto => {
+                hlo::Snapshot::from_proto(&self.source).map(|snapshot| Parsed::Hlo(snapshot.module.into()))
+            }
             Format::Mlir => mlir::parse(context, &self.source).map(Parsed::Mlir),
         };
         parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
@@ -99,6 +101,14 @@ impl Program {
     pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<melior::ir::Module<'c>, Report> {
         let parsed = self.parse(context)?;
         parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
+    }
+
+    /// The arguments that a snapshot was taken with. Any other program has none.
+    pub fn saved_arguments(&self) -> Result<Vec<Literal>, Report> {
+        if self.format != Format::Proto {
+            return Ok(Vec::new());
+        }
+        hlo::Snapshot::from_proto(&self.source).map(|snapshot| snapshot.arguments).map_err(|error| self.report(error))
     }
 
     fn is_text(&self) -> bool {
