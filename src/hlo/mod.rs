@@ -1,9 +1,11 @@
 //! XLA's HLO: modules, their text and their protos. Nothing here knows MLIR.
 
 mod annotations;
+mod builder;
 mod calls;
 mod compare;
 mod dot;
+mod equality;
 mod graph;
 mod legacy;
 mod module;
@@ -16,6 +18,7 @@ mod verify;
 
 pub use crate::ir::rules::Signature;
 pub use annotations::*;
+pub use builder::Builder;
 pub use dot::to_dot;
 pub use module::*;
 pub use proto::{Snapshot, from_proto, to_proto};

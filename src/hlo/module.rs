@@ -136,6 +136,13 @@ pub struct Instruction {
 }
 
 impl Module {
+    /// A module with no computations yet.
+    pub fn new(name: impl Into<String>) -> Self {
+        let mut module = Self { name: name.into(), ..Self::default() };
+        super::names::sanitize(&mut module.name);
+        module
+    }
+
     /// The computation where execution starts.
     pub fn entry_computation(&self) -> &Computation {
         &self[self.entry]

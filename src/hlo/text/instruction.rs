@@ -79,6 +79,10 @@ impl<'a> Parser<'a> {
             false => self.cursor.name()?,
         };
         if self.cursor.peek() == b'(' {
+            // XLA first takes the opcode for an operand's name, and the parameter that it makes of it stays.
+            if shape.is_some() && scope.free_operands.is_some() {
+                self.resolve(scope, name, shape.as_ref())?;
+            }
             self.cursor = after_shape;
             self.cursor.enter()?;
             return self.definition_after_shape(scope, None, shape).inspect(|_| self.cursor.leave());
