@@ -10,6 +10,8 @@ pub mod ir;
 #[cfg(feature = "mlir")]
 pub mod mlir;
 #[cfg(feature = "mlir")]
+pub mod passes;
+#[cfg(feature = "mlir")]
 pub mod npy;
 #[cfg(feature = "mlir")]
 mod program;

@@ -6,26 +6,6 @@ use super::keywords::*;
 use super::{BinaryOp, Domain, Op};
 use crate::ir::{Dims, Literal};
 
-/// MLIR ops that mean the same as another: each one's name, and the name in the op table.
-pub const MLIR_ALIASES: &[(&str, &str)] = &[
-    ("arith.constant", "stablehlo.constant"),
-    ("chlo.acos", "mhlo.acos"),
-    ("chlo.acosh", "mhlo.acosh"),
-    ("chlo.asin", "mhlo.asin"),
-    ("chlo.asinh", "mhlo.asinh"),
-    ("chlo.atanh", "mhlo.atanh"),
-    ("chlo.constant", "stablehlo.constant"),
-    ("chlo.cosh", "mhlo.cosh"),
-    ("chlo.erf", "mhlo.erf"),
-    ("chlo.mulhi", "mhlo.mulhi"),
-    ("chlo.ragged_dot", "mhlo.ragged_dot"),
-    ("chlo.scan", "mhlo.scan"),
-    ("chlo.sinh", "mhlo.sinh"),
-    ("chlo.tan", "stablehlo.tan"),
-    ("chlo.top_k", "mhlo.topk"),
-    ("sdy.constant", "stablehlo.constant"),
-];
-
 ops! {
     /// An op with no HLO opcode.
     ExtendedOp;
@@ -71,14 +51,6 @@ ops! {
     }
 
     // Shorthands
-    /// Adds leading dimensions.
-    Broadcast "" "stablehlo.broadcast" (1) {
-        sizes: Dims = required("", 0, "broadcast_sizes"),
-    }
-    /// A product of vectors or matrices.
-    Dot "" "stablehlo.dot" (2) {
-        precision: Vec<Precision> = optional("", 0, "precision_config"),
-    }
     Einsum "" "stablehlo.einsum" (2) {
         equation: Vec<u8> = required("", 0, "einsum_config"),
     }
@@ -89,16 +61,11 @@ ops! {
         dimension: i64 = required("", 0, "dim"),
         batch_dimensions: i64 = required("", 0, "batch_dims"),
     }
-    CreateToken "" "stablehlo.create_token" (0)
     CrossReplicaSum "" "stablehlo.cross-replica-sum" (1) {
         replica_groups: ReplicaGroups = required("", 0, "replica_groups"),
     }
 
-    // Calls
-    /// A call of the function that its `decomposition` attribute names.
-    Composite "" "stablehlo.composite" () {
-        name: Vec<u8> = required("", 0, "name"),
-    }
+    // Asynchronous ops
     /// Runs its region and gives a future, where MHLO's op of this name calls a function and gives a bundle.
     AsyncStart "" "stablehlo.async_start" () ["body"]
     AsyncDone "" "stablehlo.async_done" (1)

@@ -7,7 +7,7 @@ use super::collective::require_partition;
 use super::elementwise::require_scalar;
 use super::size::{DimensionSet, Size, Sizes, array_of, require_length};
 use super::{Rule, Site, Violation};
-use crate::ir::op::{Convolution, DotDims, ExtendedOp, Precision, PrecisionConfig, SpecialOp};
+use crate::ir::op::{Convolution, ExtendedOp, SpecialOp};
 use crate::ir::{ArrayShape, Dims, ElementType, Op, Shape};
 use smallvec::{SmallVec, smallvec};
 
@@ -39,32 +39,15 @@ impl Site<'_> {
             }
             ExtendedOp::DynamicConvolution { convolution } => self.dynamic_convolution(convolution),
 
-            ExtendedOp::Broadcast { sizes } => {
-                let operand = self.array(0)?;
-                require!(sizes.iter().all(|&size| size >= 0), "", "a size must not be negative, found {sizes:?}");
-                Ok(array_of(operand.element, sizes.iter().map(|&size| Size::Static(size)).chain(operand.sizes()))?
-                    .into())
-            }
-            ExtendedOp::Dot { precision } => self.simple_dot(precision),
             ExtendedOp::Einsum { .. } | ExtendedOp::UnaryEinsum { .. } | ExtendedOp::IndexSelect { .. } => {
                 self.arrays()?;
                 Ok(self.declared_array()?.clone().into())
             }
-            ExtendedOp::CreateToken => Ok(Shape::Token),
             ExtendedOp::CrossReplicaSum { replica_groups } => {
                 require_partition(replica_groups, false, "")?;
                 Ok(self.array(0)?.clone().into())
             }
 
-            ExtendedOp::Composite { name } => {
-                require!(
-                    is_namespaced(name),
-                    "c1",
-                    "the name must be like `namespace.op`, found \"{}\"",
-                    name.escape_ascii()
-                );
-                self.call()
-            }
             ExtendedOp::AsyncStart | ExtendedOp::NamedComputation => self.call(),
             ExtendedOp::ManualComputation | ExtendedOp::Quantize | ExtendedOp::Dequantize => self.declared().cloned(),
             ExtendedOp::AsyncDone
@@ -143,16 +126,6 @@ impl Site<'_> {
         let unpadded = super::as_array(&unpadded, format_args!("the result"))?.clone();
         Ok(spatial.try_fold(unpadded, |result, &place| result.resized(place, Size::Unbounded))?.into())
     }
-
-    fn simple_dot(self, precision: &[Precision]) -> Rule {
-        let (lhs, rhs) = (self.array(0)?, self.array(1)?);
-        let fits = [lhs, rhs].iter().all(|operand| matches!(operand.rank(), 1 | 2));
-        require!(fits, "", "the operands must be vectors or matrices, found {lhs} and {rhs}");
-        self.dot(
-            &DotDims::last_with_first(lhs.rank()),
-            &PrecisionConfig { operands: precision.to_vec(), ..Default::default() },
-        )
-    }
 }
 
 /// Where an operand's dimensions go when CHLO broadcasts it to a rank, given the op's `broadcast_dimensions`.
@@ -162,19 +135,4 @@ pub fn broadcast_places(operand_rank: usize, rank: usize, dimensions: &[i64]) ->
     } else {
         dimensions.into()
     }
-}
-
-impl DotDims {
-    /// The ordinary product, which contracts the last dimension of its left operand with the first of its right.
-    pub fn last_with_first(lhs_rank: usize) -> Self {
-        Self { lhs_contracting: smallvec![lhs_rank as i64 - 1], rhs_contracting: smallvec![0], ..Default::default() }
-    }
-}
-
-/// Whether a name is two or more identifiers joined by dots.
-fn is_namespaced(name: &[u8]) -> bool {
-    let is_word =
-        |word: &[u8]| !word.is_empty() && word.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_$".contains(byte));
-    let begins_well = name.first().is_some_and(|first| first.is_ascii_alphabetic() || *first == b'_');
-    begins_well && name.contains(&b'.') && name.split(|&byte| byte == b'.').all(is_word)
 }

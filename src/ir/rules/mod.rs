@@ -158,6 +158,8 @@ impl<'a> Site<'a> {
             Op::Sort { dimension, .. } => self.sort(dimension.0),
             Op::TopK { k, .. } => self.top_k(*k),
 
+            // The stored sizes of a compressed operand are the back end's business.
+            Op::Dot { sparsity: Some(_), .. } | Op::Convolution { sparsity: Some(_), .. } => self.declared().cloned(),
             Op::Dot { dims, precision, .. } => self.dot(dims, precision),
             Op::ScaledDot { dims, precision } => self.dot(dims, precision),
             Op::RaggedDot { dims, .. } => self.ragged_dot(dims),

@@ -1,0 +1,188 @@
+//! Replaces calls, composites and fusions by their bodies.
+//!
+//! Callers are expanded before their callees, and the last use of a function takes its ops instead of copying them, so
+//! the work is that of writing the result once.
+
+use super::functions::is_public;
+use super::rewriter::{Values, short_name};
+use super::{Outcome, Rewriter};
+use crate::mlir::prelude::*;
+use melior::ir::OperationRef;
+use rustc_hash::FxHashMap;
+use std::iter::successors;
+
+/// The most ops that inlining may add to a module.
+const MAX_GROWTH: u64 = 2_000_000;
+/// The deepest that inlining may nest regions.
+const MAX_DEPTH: usize = 256;
+
+/// Inlines every call, composite and fusion, and erases the private functions that nothing else names.
+pub(super) fn inline_calls<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>) -> Outcome {
+    inline_into(rewriter, is_public)
+}
+
+/// Inlines everything into the functions that are `kept`, and into those that their custom calls name. Erases the rest.
+pub(super) fn inline_into<'c, 'a>(
+    rewriter: &'a Rewriter<'c, 'a>,
+    kept: impl Fn(OperationRef<'c, 'a>) -> bool,
+) -> Outcome {
+    let mut graph = CallGraph::new(rewriter.functions(), kept);
+    graph.count_copies()?;
+    let roots = graph.functions.iter().filter(|function| function.is_root);
+    for root in roots.map(|function| function.operation).collect::<Vec<_>>() {
+        graph.expand(rewriter, root)?;
+    }
+    graph.functions.iter().filter(|function| !function.is_root).for_each(|function| rewriter.erase(function.operation));
+    Ok(())
+}
+
+fn is_call<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> bool {
+    matches!(short_name(operation), "func.call" | "composite")
+}
+
+struct Function<'c, 'a> {
+    operation: OperationRef<'c, 'a>,
+    /// Whether it stays in the module.
+    is_root: bool,
+    /// How many more times its body will be put in the place of a call.
+    copies: u64,
+}
+
+struct CallGraph<'c, 'a> {
+    functions: Vec<Function<'c, 'a>>,
+    by_name: FxHashMap<&'c str, usize>,
+}
+
+/// What one function holds.
+struct Contents<'c, 'a> {
+    size: u64,
+    /// Each function that it names, and the op that does.
+    callees: Vec<(usize, OperationRef<'c, 'a>)>,
+}
+
+impl<'c: 'a, 'a> CallGraph<'c, 'a> {
+    fn new(operations: Vec<OperationRef<'c, 'a>>, kept: impl Fn(OperationRef<'c, 'a>) -> bool) -> Self {
+        let by_name =
+            operations.iter().zip(0..).filter_map(|(function, index)| Some((function.symbol_name()?, index))).collect();
+        let functions =
+            operations.into_iter().map(|operation| Function { operation, is_root: kept(operation), copies: 0 });
+        Self { functions: functions.collect(), by_name }
+    }
+
+    fn find(&self, name: &str, user: OperationRef<'c, 'a>) -> Outcome<usize> {
+        self.by_name.get(name).copied().ok_or_else(|| user.error(format!("there is no function @{name}")))
+    }
+
+    fn contents(&self, function: usize) -> Outcome<Contents<'c, 'a>> {
+        let operations = self.functions[function].operation.descendants();
+        let mut callees = Vec::new();
+        for &operation in &operations {
+            for name in operation.callees() {
+                callees.push((self.find(name, operation)?, operation));
+            }
+        }
+        Ok(Contents { size: operations.len() as u64, callees })
+    }
+
+    /// The functions that the roots reach, each after those that it names. Refuses recursion.
+    fn callees_first(&self) -> Outcome<Vec<(usize, Contents<'c, 'a>)>> {
+        #[derive(Clone, Copy, PartialEq)]
+        enum Visit {
+            New,
+            Open,
+            Done,
+        }
+        let (mut order, mut visits) = (Vec::new(), vec![Visit::New; self.functions.len()]);
+        for root in (0..visits.len()).filter(|&root| self.functions[root].is_root) {
+            if visits[root] != Visit::New {
+                continue;
+            }
+            let mut path = vec![(root, self.contents(root)?, 0)];
+            while let Some((function, contents, next)) = path.pop() {
+                let Some(&(callee, call)) = contents.callees.get(next) else {
+                    visits[function] = Visit::Done;
+                    order.push((function, contents));
+                    continue;
+                };
+                visits[function] = Visit::Open;
+                path.push((function, contents, next + 1));
+                match visits[callee] {
+                    Visit::New => path.push((callee, self.contents(callee)?, 0)),
+                    Visit::Open => {
+                        let name = self.functions[callee].operation.symbol_name().unwrap_or_default();
+                        return Err(call.error(format!("@{name} calls itself, and recursion is not supported")));
+                    }
+                    Visit::Done => {}
+                }
+            }
+        }
+        Ok(order)
+    }
+
+    /// Works out how often each function is inlined, and refuses a module that would grow too much.
+    fn count_copies(&mut self) -> Outcome {
+        let mut growth = 0u64;
+        for (function, contents) in self.callees_first()?.into_iter().rev() {
+            let Function { operation, is_root, copies } = self.functions[function];
+            let bodies = copies.saturating_add(is_root.into());
+            growth = growth.saturating_add(contents.size.saturating_mul(bodies - 1));
+            if growth > MAX_GROWTH {
+                return Err(operation
+                    .error(format!("inlining this function {copies} times would add more than {MAX_GROWTH} ops")));
+            }
+            for (callee, user) in contents.callees {
+                let callee = &mut self.functions[callee];
+                callee.is_root |= !is_call(user);
+                callee.copies = callee.copies.saturating_add(if is_call(user) { bodies } else { 0 });
+            }
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, rewriter: &'a Rewriter<'c, 'a>, root: OperationRef<'c, 'a>) -> Outcome {
+        // The next op to visit in each open block, and that block's depth.
+        let mut pending: Vec<_> = first_operations(root).map(|first| (first, 0)).collect();
+        while let Some((operation, depth)) = pending.pop() {
+            if !is_call(operation) && !matches!(short_name(operation), "fusion" | "sdy.named_computation") {
+                if depth == MAX_DEPTH && operation.region_count() > 0 {
+                    return Err(
+                        operation.error(format!("once calls are inlined, regions nest more than {MAX_DEPTH} deep"))
+                    );
+                }
+                pending.extend(operation.next_in_block().map(|next| (next, depth)));
+                pending.extend(first_operations(operation).map(|first| (first, depth + 1)));
+                continue;
+            }
+            let (block, previous) = (operation.block(), operation.previous_in_block());
+            rewriter.apply(operation, |call| self.body_for(rewriter, call).map(Some))?;
+            let next = previous.map_or_else(|| block?.first_operation(), |previous| previous.next_in_block());
+            pending.extend(next.map(|next| (next, depth)));
+        }
+        Ok(())
+    }
+
+    /// Puts what a call or a fusion runs before it.
+    fn body_for(&mut self, rewriter: &'a Rewriter<'c, 'a>, call: OperationRef<'c, 'a>) -> Outcome<Values<'c, 'a>> {
+        let arguments = call.inputs();
+        let Some(&name) = call.callees().first() else { return rewriter.splice(call, 0, &arguments) };
+        let callee = self.find(name, call)?;
+        let callee = &mut self.functions[callee];
+        let blocks = successors(callee.operation.body(0), BlockLike::next_in_region).count();
+        if blocks != 1 {
+            return Err(call.error(format!("@{name} cannot be inlined: its body must be one block, found {blocks}")));
+        }
+        if super::functions::signature(rewriter, callee.operation)?.0.len() != arguments.len() {
+            return Err(call.error(format!("@{name} does not take {} arguments", arguments.len())));
+        }
+        callee.copies = callee.copies.saturating_sub(1);
+        if callee.copies == 0 && !callee.is_root {
+            rewriter.splice(callee.operation, 0, &arguments)
+        } else {
+            rewriter.splice_copy(callee.operation, 0, &arguments)
+        }
+    }
+}
+
+fn first_operations<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> impl Iterator<Item = OperationRef<'c, 'a>> {
+    (0..operation.region_count()).filter_map(move |region| operation.body(region)?.first_operation())
+}
