@@ -21,4 +21,4 @@ pub mod runtime;
 pub mod scalar;
 
 #[cfg(feature = "mlir")]
-pub use program::{Format, Parsed, Program};
+pub use program::{Format, Parsed, Program, parameter_shapes};

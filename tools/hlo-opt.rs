@@ -5,10 +5,14 @@ mod common;
 mod shapes;
 
 use common::{Failure, Input, keep, note};
+use hlo_bridge::bridge::ImportOptions;
 use hlo_bridge::diagnostic::{Diagnostic, Report};
-use hlo_bridge::mlir;
-use hlo_bridge::{Parsed, Program, hlo};
+use hlo_bridge::mlir::{self, Dialect};
+use hlo_bridge::passes::{self, NamedPass};
+use hlo_bridge::{Format, Parsed, Program, hlo};
 use melior::Context;
+use melior::ir::Module;
+use melior::pass::PassManager;
 use shapes::InputShapes;
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -23,9 +27,18 @@ struct Arguments {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The passes to run, separated by commas
+    #[arg(long, value_name = "PIPELINE", value_parser = parse_pipeline, default_value = "", hide_default_value = true)]
+    passes: Box<[NamedPass]>,
+    /// Show the passes that there are
+    #[arg(long, exclusive = true)]
+    list_passes: bool,
     /// Take each part between lines of `// -----` as a program of its own
     #[arg(long)]
     split_input_file: bool,
+    /// Show the module after each pass, on standard error
+    #[arg(long)]
+    print_after_all: bool,
     /// Show the time of each step, on standard error
     #[arg(long)]
     timing: bool,
@@ -44,7 +57,7 @@ struct Arguments {
     #[arg(long)]
     debug_info: bool,
     /// Write MLIR as bytecode
-    #[arg(long, conflicts_with_all = ["generic", "split_input_file"])]
+    #[arg(long, conflicts_with_all = ["generic", "split_input_file", "print_after_all"])]
     bytecode: bool,
 }
 
@@ -54,6 +67,10 @@ enum Emit {
     Hlo,
     /// A binary HloModuleProto
     Proto,
+    /// MLIR, with StableHLO's ops wherever it has one
+    Stablehlo,
+    /// MLIR, with MHLO's ops
+    Mhlo,
     /// MLIR, in whichever dialects it is in
     Mlir,
     /// The graph of the HLO, for Graphviz
@@ -65,11 +82,22 @@ type Printer = Box<dyn Fn(&mut dyn Write) -> io::Result<()>>;
 
 const SEPARATOR: &str = "// -----";
 
+fn parse_pipeline(text: &str) -> Result<Box<[NamedPass]>, passes::UnknownPass> {
+    passes::pipeline(text, passes::LIBRARY).map(Vec::into_boxed_slice)
+}
+
 fn main() {
     common::main(run);
 }
 
 fn run(arguments: Arguments) -> Result<(), Failure> {
+    if arguments.list_passes {
+        let width = passes::LIBRARY.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
+        let list = |out: &mut dyn Write| {
+            passes::LIBRARY.iter().try_for_each(|pass| writeln!(out, "{:width$}  {}", pass.name, pass.summary))
+        };
+        return common::write(None, list);
+    }
     let program = keep(arguments.input.read()?);
     let context = &*keep(mlir::context());
     common::stage("converting");
@@ -108,27 +136,71 @@ impl Arguments {
     }
 
     fn process(&self, program: &Program, context: &'static Context) -> Result<Printer, Report> {
-        let parsed = &*keep(self.timed("parse", || program.parse(context))?);
-        if !self.no_verify {
-            self.timed("verify", || parsed.verify()).map_err(|error| program.report(error))?;
+        let parsed = self.timed("parse", || program.parse(context))?;
+        let is_mlir = program.format() == Format::Mlir;
+        let emit = self.emit.unwrap_or(if is_mlir { Emit::Mlir } else { Emit::Hlo });
+        self.transform(parsed, emit, is_mlir, context).map_err(|error| program.report(error))
+    }
+
+    fn transform(
+        &self,
+        parsed: Parsed<'static>,
+        emit: Emit,
+        is_mlir: bool,
+        context: &'static Context,
+    ) -> Result<Printer, Diagnostic> {
+        let emits_hlo = matches!(emit, Emit::Hlo | Emit::Proto | Emit::Dot);
+        let stays = if is_mlir { emit == Emit::Mlir } else { emits_hlo };
+        let is_copy = stays && self.passes.is_empty() && self.shapes.get().is_none();
+        // Everything but printing trusts the verifier.
+        if !(self.no_verify && is_copy) {
+            self.timed("verify", || parsed.verify())?;
         }
-        let options = self.print_options();
-        Ok(match (parsed, self.emit, self.shapes.get()) {
-            (Parsed::Hlo(module), None | Some(Emit::Hlo), None) => {
-                Box::new(|out| hlo::print(module, &hlo::PrintOptions::default(), out))
-            }
-            (Parsed::Hlo(module), Some(Emit::Dot), None) => {
-                Box::new(|out| out.write_all(hlo::to_dot(module).as_bytes()))
-            }
-            (Parsed::Hlo(module), Some(Emit::Proto), None) => {
-                let bytes = hlo::to_proto(module).map_err(|error| program.report(error))?;
-                Box::new(move |out| out.write_all(&bytes))
-            }
-            (Parsed::Mlir(module), None | Some(Emit::Mlir), None) => {
-                Box::new(move |out| mlir::print(module, options, out))
-            }
-            _ => return Err(program.report(Diagnostic::new("this conversion is not supported"))),
-        })
+        if is_copy && emits_hlo {
+            return self.hlo_printer(parsed, emit);
+        }
+        let dialect = if emit == Emit::Mhlo { Dialect::Mhlo } else { Dialect::Stablehlo };
+        let options = ImportOptions { dialect, debug_info: self.debug_info || emits_hlo };
+        let mut module = self.timed("import", || parsed.into_mlir(context, &options))?;
+        if let Some(shapes) = self.shapes.get() {
+            self.timed("refine shapes", || passes::refine_shapes(&mut module, "main", shapes))?;
+        }
+        for &pass in &self.passes {
+            self.run_pass(pass, &mut module, context)?;
+        }
+        let legalization = match emit {
+            Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(Parsed::Mlir(module), emit),
+            Emit::Stablehlo if is_mlir || !self.passes.is_empty() => "hlo-legalize-to-stablehlo",
+            Emit::Mhlo if is_mlir || !self.passes.is_empty() => "stablehlo-legalize-to-hlo",
+            Emit::Stablehlo | Emit::Mhlo | Emit::Mlir => "",
+        };
+        for pass in parse_pipeline(legalization).map_err(|error| Diagnostic::new(error.to_string()))? {
+            self.run_pass(pass, &mut module, context)?;
+        }
+        let (module, options) = (&*keep(module), self.print_options());
+        Ok(Box::new(move |out| mlir::print(module, options, out)))
+    }
+
+    fn hlo_printer(&self, parsed: Parsed<'static>, emit: Emit) -> Result<Printer, Diagnostic> {
+        let module = &**keep(self.timed("export", || keep(parsed).to_hlo(None))?);
+        let bytes = match emit {
+            Emit::Proto => hlo::to_proto(module)?,
+            Emit::Dot => hlo::to_dot(module).into_bytes(),
+            _ => return Ok(Box::new(|out| hlo::print(module, &hlo::PrintOptions::default(), out))),
+        };
+        Ok(Box::new(move |out| out.write_all(&bytes)))
+    }
+
+    fn run_pass(&self, pass: NamedPass, module: &mut Module<'static>, context: &Context) -> Result<(), Diagnostic> {
+        let manager = PassManager::new(context);
+        manager.add_pass(pass.create());
+        self.timed(pass.name, || mlir::run_passes(&manager, module))?;
+        if self.print_after_all {
+            note(format_args!("// After {}", pass.name));
+            // Standard error's own failure is no reason to stop.
+            let _ = mlir::print(module, self.print_options(), &mut io::stderr());
+        }
+        self.timed("verify", || passes::verify(module))
     }
 
     fn print_options(&self) -> mlir::PrintOptions {

@@ -2,13 +2,15 @@
 
 mod format;
 mod jax_export;
+mod signature;
 
 pub use format::Format;
+pub use signature::parameter_shapes;
 
 use crate::bridge::{self, ImportOptions};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::ir::{ArrayShape, Literal};
-use crate::{hlo, mlir};
+use crate::{hlo, mlir, passes};
 use melior::Context;
 use std::borrow::Cow;
 use std::path::Path;
@@ -128,7 +130,7 @@ impl<'c> Parsed<'c> {
     pub fn verify(&self) -> Result<(), Diagnostic> {
         match self {
             Self::Hlo(module) => hlo::verify(module),
-            Self::Mlir(module) => mlir::verify_structure(module.as_operation()),
+            Self::Mlir(module) => passes::verify(module),
         }
     }
 
@@ -138,7 +140,8 @@ impl<'c> Parsed<'c> {
         match self {
             Self::Hlo(module) => Ok(Cow::Borrowed(module)),
             Self::Mlir(module) => {
-                input_shapes.map_or(Ok(()), |shapes| Err(Diagnostic::new(format!("cannot refine to {shapes:?}"))))?;
+                input_shapes.map_or(Ok(()), |shapes| passes::refine_shapes(module, "main", shapes))?;
+                passes::prepare_for_export(module)?;
                 bridge::export(module).map(Cow::Owned)
             }
         }
