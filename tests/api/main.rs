@@ -5,3 +5,5 @@ mod attributes;
 mod lapack;
 mod npy;
 mod scalar;
+#[cfg(feature = "mlir")]
+mod mlir_mutation;

@@ -1,6 +1,7 @@
 """Tells lit what the tests are and where the commands are. `cargo test` and tools/lit give the two parameters."""
 
 import os
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,3 +22,4 @@ config.test_source_root = str(Path(__file__).parent)
 config.test_exec_root = str(commands / "lit")
 config.environment["PATH"] = os.pathsep.join([str(commands), lit_config.params["llvm"], os.environ["PATH"]])
 config.substitutions.append(("%root", str(Path(__file__).resolve().parents[2])))
+config.substitutions.append(("%{python}", sys.executable))

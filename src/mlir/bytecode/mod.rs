@@ -24,7 +24,7 @@ pub(super) const MAGIC: &[u8] = b"ML\xefR";
 const NEWEST_STABLEHLO: [u64; 2] = [1, 27];
 
 /// How deep regions, attributes and types may each nest.
-const MAX_DEPTH: usize = 256;
+const MAX_DEPTH: usize = 128;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
