@@ -6,6 +6,7 @@
 
 mod export;
 mod import;
+mod layouts;
 mod names;
 
 pub use export::export;

@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::{Codec, Dialect, sys};
 use crate::diagnostic::Diagnostic;
-use crate::ir::{ArrayShape, Dims, ElementType, Shape};
+use crate::ir::{ArrayShape, Dims, ElementType, Layout, Shape};
 use melior::ir::r#type::FunctionType;
 use melior::ir::{Attribute, OperationRef, Type, Value};
 use mlir_sys::*;
@@ -48,6 +48,34 @@ fn encoding(ty: Type) -> Option<Attribute> {
         .then(|| unsafe { Attribute::from_option_raw(mlirRankedTensorTypeGetEncoding(ty.to_raw())) })?
 }
 
+/// How many elements apart the neighbours along each dimension are.
+fn strides(dims: &[i64], layout: &Layout) -> Option<Dims> {
+    let (mut strides, mut next) = (Dims::from_elem(0, dims.len()), 1i64);
+    for &dimension in &layout.minor_to_major {
+        *strides.get_mut(dimension as usize)? = next;
+        next = next.checked_mul(dims[dimension as usize].max(1))?;
+    }
+    Some(strides)
+}
+
+/// The layout of a memref, unless it is row-major.
+fn buffer_layout(ty: Type, array: &ArrayShape) -> Result<Option<Layout>, Diagnostic> {
+    let (mut found, mut offset) = (Dims::from_elem(0, array.rank()), 0);
+    // SAFETY: the type is a memref, and there is room for a stride for each dimension.
+    let is_strided =
+        unsafe { mlirMemRefTypeGetStridesAndOffset(ty.to_raw(), found.as_mut_ptr(), &mut offset).value != 0 };
+    let mut layout = Layout::row_major(array.rank());
+    layout.minor_to_major.sort_by_key(|&dimension| found[dimension as usize]);
+    if is_strided
+        && offset == 0
+        && (layout.is_row_major() && array.element_count().is_none_or(|count| count == 0)
+            || strides(&array.dims, &layout) == Some(found))
+    {
+        return Ok(Some(layout).filter(|layout| !layout.is_row_major()));
+    }
+    Err(Diagnostic::new(format!("the type {ty} has no HLO shape: a buffer's elements must have no gaps")))
+}
+
 impl<'c> Codec<'c> {
     /// The shape of a type. An `index` is an `s64`, a memref a buffer, and an async bundle a tuple.
     pub fn shape(&self, ty: Type<'c>) -> Result<Shape, Diagnostic> {
@@ -85,10 +113,14 @@ impl<'c> Codec<'c> {
         }
         let found = if let Some((dims, element)) = shaped(ty) {
             let array = self.array_shape(ty, dims, element)?;
-            if ty.is_mem_ref() && self.memref_type(&array)? != ty {
-                return Err(Diagnostic::new(format!("the type {ty} has no HLO shape: a buffer must be row-major")));
-            }
-            (if ty.is_mem_ref() { Shape::Buffer(array) } else { Shape::Array(array) }, 1)
+            (
+                if ty.is_mem_ref() {
+                    Shape::Buffer(ArrayShape { layout: buffer_layout(ty, &array)?, ..array })
+                } else {
+                    Shape::Array(array)
+                },
+                1,
+            )
         } else {
             match tuple_members(ty).map(|members| ("tuple", members)).or_else(|| dialect_type(ty)) {
                 Some(("token", _)) => (Shape::Token, 1),
@@ -201,14 +233,26 @@ impl<'c> Codec<'c> {
     }
 
     fn memref_type(&self, array: &ArrayShape) -> Result<Type<'c>, Diagnostic> {
-        if !array.is_static() {
-            return Err(Diagnostic::new(format!("MLIR has no type for a buffer of the dynamic shape {array}")));
-        }
         let (element, dims) = (self.element_type(array.element)?.to_raw(), &array.dims);
-        // SAFETY: the slice goes with its length.
+        let why = || Diagnostic::new(format!("MLIR has no type for a buffer of the shape {array}"));
+        let strides =
+            array.layout.as_ref().filter(|it| !it.is_row_major()).map(|layout| strides(dims, layout).ok_or_else(why));
+        if !array.is_static() {
+            return Err(why());
+        }
+        // SAFETY: the slices go with their lengths.
         unsafe {
-            let ty = mlirMemRefTypeContiguousGet(element, dims.len() as isize, dims.as_ptr(), mlirAttributeGetNull());
-            Ok(Type::from_raw(ty))
+            let layout = match strides.transpose()? {
+                Some(strides) => mlirStridedLayoutAttrGet(self.raw(), 0, strides.len() as isize, strides.as_ptr()),
+                None => mlirAttributeGetNull(),
+            };
+            Ok(Type::from_raw(mlirMemRefTypeGet(
+                element,
+                dims.len() as isize,
+                dims.as_ptr(),
+                layout,
+                mlirAttributeGetNull(),
+            )))
         }
     }
 

@@ -73,13 +73,19 @@ impl<'c: 'a, 'a> Exporter<'c, 'a> {
                 names::METADATA => other_metadata(value, notes.metadata.get_or_insert_default()),
                 names::PARAMETER_REPLICATION => {
                     notes.annotations().parameter_replication =
-                        optional(name, Some(value), |it| each(it, Attribute::as_bool))?;
+                        optional(name, Some(value), |it| each(it, Attribute::as_bool))?
+                            .filter(|leaves| !leaves.is_empty());
                 }
                 "mhlo.is_same_data_across_replicas" => notes.is_replicated = value.as_bool() == Some(true),
                 "sdy.sharding" => self.note_shardy(owner, value, &mut notes)?,
                 "sdy.sharding_rule" => notes.set_frontend_attribute("xla.sdy.sharding_rule", value),
                 _ => {}
             }
+        }
+        if let Some(payload) =
+            notes.annotations.as_mut().and_then(|it| it.frontend_attributes.remove("xla_metadata_payload"))
+        {
+            notes.metadata.get_or_insert_default().payload = Some(payload.into_bytes());
         }
         notes.origin = notes.origin.map(|(origin, _)| (origin, call_hierarchy));
         Ok(notes)
@@ -113,7 +119,7 @@ pub(super) fn sharding(attribute: Attribute) -> Outcome<Sharding> {
     let bytes = attribute.as_bytes().ok_or_else(|| malformed(names::SHARDING))?;
     let sharding = match str::from_utf8(bytes) {
         Ok(text) if text.trim_start_matches(' ').starts_with('{') => text.parse(),
-        _ => Err(Diagnostic::new("expected HLO text")),
+        _ => Sharding::from_proto(bytes),
     };
     sharding.map_err(|error| Diagnostic::new(format!("in the sharding {attribute}: {error}")))
 }

@@ -12,7 +12,9 @@ use melior::ir::{Attribute, OperationRef};
 impl<'c: 'a, 'a> Exporter<'c, 'a> {
     /// The one op that an `async_start` runs, if HLO has an opcode for starting it.
     pub fn dedicated_op(&self, start: OperationRef<'c, 'a>) -> Option<OperationRef<'c, 'a>> {
-        if !start.full_name().ends_with(".async_start") || start.find(names::OPCODE).is_some() {
+        if !start.full_name().ends_with(".async_start")
+            || start.find(names::OPCODE).and_then(Attribute::as_str) == Some("async-start")
+        {
             return None;
         }
         let block = start.body(0).or_else(|| self.functions.get(start.callees().first()?)?.body(0))?;
@@ -49,7 +51,7 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
                 (op, self.region("async_wrapped", body(operation, 0)?, &[])?, Shape::default())
             }
         };
-        let inputs = Shape::Tuple(operands.iter().map(|&operand| self.shape(operand).clone()).collect());
+        let inputs = self.tuple_shape(&operands);
         let result = self.exporter.module[callee].root_instruction().shape.clone();
         let context = bundle.as_tuple().unwrap_or_default().iter().skip(2).cloned();
         Ok(self.push_main(
@@ -68,11 +70,13 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         let operands = self.values(&start.inputs())?;
         let input = match operands[..] {
             [operand] => self.shape(operand).clone(),
-            _ => Shape::Tuple(operands.iter().map(|&operand| self.shape(operand).clone()).collect()),
+            _ => self.tuple_shape(&operands),
         };
         let result = self.exporter.codec.result_shape(inner)?;
         let (op, shape) = match op {
-            Op::AllGather { collective, dimension, use_global_device_ids } => {
+            Op::AllGather { mut collective, dimension, use_global_device_ids } => {
+                // To XLA, a bundle fixes the layout of what is gathered.
+                collective.constrain_layout |= start.region_count() == 0 && self.notes.opcode.is_none();
                 (Op::AllGatherStart { collective, dimension, use_global_device_ids }, Shape::Tuple(vec![input, result]))
             }
             Op::AllReduce { collective, use_global_device_ids } => {

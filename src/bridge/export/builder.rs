@@ -178,7 +178,11 @@ impl<'e, 'c: 'a, 'a> Builder<'e, 'c, 'a> {
     }
 
     pub fn tuple(&mut self, elements: &[InstructionId]) -> InstructionId {
-        self.plumb(Op::Tuple, Shape::Tuple(elements.iter().map(|&it| self.shape(it).clone()).collect()), elements)
+        self.plumb(Op::Tuple, self.tuple_shape(elements), elements)
+    }
+
+    pub fn tuple_shape(&self, elements: &[InstructionId]) -> Shape {
+        Shape::Tuple(elements.iter().map(|&element| self.shape(element).clone()).collect())
     }
 
     pub fn element(&mut self, tuple: InstructionId, index: usize) -> InstructionId {

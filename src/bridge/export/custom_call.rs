@@ -34,10 +34,10 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         if is_wrapped {
             shape = Shape::Tuple(vec![shape]);
         }
+        shape = self.notes.shape.take().filter(|kept| same_but_for_layouts(kept, &shape)).unwrap_or(shape);
+        lay_out_results(operation, &mut shape)?;
         if let Some(operands) = &mut call.operand_layouts {
-            shape = self.notes.shape.take().filter(|kept| same_but_for_layouts(kept, &shape)).unwrap_or(shape);
             lay_out_operands(operation, operands)?;
-            lay_out_results(operation, &mut shape)?;
         }
         let called = operation
             .callees()

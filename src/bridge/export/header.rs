@@ -2,10 +2,11 @@
 
 use super::annotations::{frontend_attributes, same_but_for_layouts, shape, sharding};
 use super::{Exporter, each, identifier, malformed, optional, read};
+use crate::bridge::layouts::{implied_shape, without_layouts};
 use crate::bridge::{Outcome, names};
 use crate::diagnostic::Diagnostic;
-use crate::hlo::{self, Computation, CrossProgramPrefetch, InputOutputAlias, InstructionId, ParameterPart, Signature};
-use crate::ir::{ArrayShape, Dims, Layout, Op, Shape};
+use crate::hlo::{self, Computation, CrossProgramPrefetch, InputOutputAlias, ParameterPart, Signature};
+use crate::ir::{Dims, Layout, Shape};
 use crate::mlir::{self, prelude::*};
 use melior::ir::{Attribute, OperationRef};
 
@@ -88,16 +89,14 @@ fn aliasing(root: OperationRef, main: OperationRef, module: &mut hlo::Module) ->
 /// The layouts that the caller sees, whichever the entry's own instructions have.
 fn entry_layout(root: OperationRef, entry: &Computation) -> Outcome<Signature> {
     let mut parameters = Shape::Tuple(entry.parameters.iter().map(|&id| without_layouts(&entry[id].shape)).collect());
-    let mut result = demanded_shape(entry, entry.root);
+    let mut result = implied_shape(entry, entry.root);
     for (names, shape) in [(names::PARAMETER_LAYOUTS, &mut parameters), (names::RESULT_LAYOUTS, &mut result)] {
         for (name, set) in names.into_iter().zip([set_order as Setter, set_tiles]) {
-            let Some(parts) = read(root, name, Attribute::as_array)? else { continue };
-            let shapes = match &mut *shape {
-                Shape::Tuple(shapes) if shapes.len() == parts.len() => shapes,
-                shape => std::slice::from_mut(shape),
-            };
-            let fits = shapes.len() == parts.len()
-                && shapes.iter_mut().zip(parts).all(|(shape, part)| set_all(shape, part, set).is_some());
+            let Some(attribute) = root.find(name) else { continue };
+            // One result may stand alone in the list, even if it is a tuple.
+            let only = attribute.as_array().filter(|parts| parts.len() == 1).map(|parts| parts[0]);
+            let fits = shape.as_tuple().is_some() && set_all(shape, attribute, set).is_some()
+                || only.is_some_and(|only| set_all(shape, only, set).is_some());
             if !fits {
                 return Err(Diagnostic::new(format!("the attribute {name} does not fit the type of @main")));
             }
@@ -120,31 +119,6 @@ fn overlay<'s>(shape: &mut Shape, leaves: &mut impl Iterator<Item = &'s Shape>) 
                 leaf.clone_from(kept);
             }
         }
-    }
-}
-
-/// The shape of a result, with only the layouts that its instruction insists on.
-fn demanded_shape(computation: &Computation, id: InstructionId) -> Shape {
-    let instruction = &computation[id];
-    let mut source = instruction;
-    while let (Op::GetTupleElement { .. }, &[tuple]) = (&source.op, &source.operands[..]) {
-        source = &computation[tuple];
-    }
-    match (&instruction.op, &source.op) {
-        (Op::Tuple, _) => {
-            Shape::Tuple(instruction.operands.iter().map(|&it| demanded_shape(computation, it)).collect())
-        }
-        (_, Op::CustomCall { call }) if call.operand_layouts.is_some() => instruction.shape.clone(),
-        (_, Op::Constant { .. } | Op::Infeed { .. }) => instruction.shape.clone(),
-        _ => without_layouts(&instruction.shape),
-    }
-}
-
-fn without_layouts(shape: &Shape) -> Shape {
-    match shape {
-        Shape::Array(array) => ArrayShape { layout: None, ..array.clone() }.into(),
-        Shape::Tuple(parts) => Shape::Tuple(parts.iter().map(without_layouts).collect()),
-        other => other.clone(),
     }
 }
 

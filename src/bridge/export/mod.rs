@@ -1,5 +1,6 @@
 //! MLIR to HLO. Each function that `@main` reaches becomes a computation, and so does each region.
 
+mod all_to_all;
 mod annotations;
 mod asynchronous;
 mod builder;
@@ -117,11 +118,9 @@ impl<'c: 'a, 'a> Exporter<'c, 'a> {
 
 /// A name with only the characters that HLO text allows.
 fn identifier(name: &str) -> String {
-    let prefix = if name.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') { "" } else { "_" };
-    prefix
-        .chars()
-        .chain(name.chars().map(|it| if it.is_ascii_alphanumeric() || "_.-".contains(it) { it } else { '_' }))
-        .collect()
+    let mut name = name.to_owned();
+    hlo::names::sanitize(&mut name);
+    name
 }
 
 /// The value of an attribute that may be absent, but not of another kind.

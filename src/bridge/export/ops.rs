@@ -2,13 +2,14 @@
 
 use super::builder::{Builder, Ids, is_constant};
 use super::{malformed, read};
+use crate::bridge::layouts::{laid_out, without_layouts};
 use crate::bridge::{Outcome, names};
 use crate::diagnostic::Diagnostic;
-use crate::hlo::{Instruction, InstructionId};
+use crate::hlo::{ComputationId, Instruction, InstructionId};
 use crate::ir::op::{
-    BinaryOp, Collective, ComparisonType, Direction, ExtendedOp, IotaOrder, Precision, ReplicaGroups, SliceDimension,
+    BinaryOp, ComparisonType, Direction, ExtendedOp, Precision, PrecisionConfig, RaggedDotDims, SliceDimension,
 };
-use crate::ir::{ArrayShape, Dims, ElementType, Layout, Literal, Op, Shape};
+use crate::ir::{ArrayShape, Dims, ElementType, Layout, Literal, Op, Shape, rules};
 use crate::mlir::{self, prelude::*};
 use melior::ir::{Attribute, OperationRef, Value};
 
@@ -31,6 +32,9 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
             Op::Call { is_composite } => self.call(operation, is_composite)?,
             Op::Broadcast { dimensions } => self.broadcast(operation, &dimensions)?,
             Op::Bitcast => self.bitcast(operation)?,
+            Op::RaggedDot { dims, precision } if operation.full_name() == "chlo.ragged_dot" => {
+                self.chlo_ragged_dot(operation, dims, precision)?
+            }
             Op::Select | Op::Clamp => self.with_scalars_broadcast(operation, op)?,
             Op::OptimizationBarrier => {
                 let operand = self.pack(&inputs, &[])?;
@@ -55,18 +59,12 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         op: Op,
         inputs: &[Value<'c, 'a>],
     ) -> Outcome<InstructionId> {
-        let operands = self.values(inputs)?;
-        // These hand on their operands as they are, so the layouts must agree.
-        let shape = match (&op, &operands[..]) {
-            (Op::Tuple, _) => Some(Shape::Tuple(operands.iter().map(|&it| self.shape(it).clone()).collect())),
-            (&Op::GetTupleElement { index }, &[tuple]) => {
-                self.shape(tuple).as_tuple().and_then(|it| it.get(index as usize)).cloned()
-            }
-            (Op::AsyncUpdate { .. }, &[state]) => Some(self.shape(state).clone()),
-            _ => None,
-        };
-        let shape = shape.map_or_else(|| self.exporter.codec.result_shape(operation), Ok)?;
+        let mut operands = self.values(inputs)?;
         let called = self.regions(operation, if matches!(op, Op::Fusion { .. }) { &operands } else { &[] })?;
+        if let Some(&reducer) = called.last() {
+            self.promote(&op, &mut operands, reducer);
+        }
+        let shape = self.result_shape(operation, &op, &operands, &called)?;
         let id = self.push_main(op, shape, &operands, &called);
         if let Instruction { op: Op::Constant { literal }, shape: Shape::Array(shape), .. } = &mut self.computation[id]
             && shape.layout.is_some()
@@ -74,6 +72,80 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
             **literal = with_shape(literal, shape);
         }
         Ok(id)
+    }
+
+    /// StableHLO lets a reduction combine its inputs in a wider type than theirs. HLO needs them converted first.
+    fn promote(&mut self, op: &Op, operands: &mut [InstructionId], reducer: ComputationId) {
+        let result = self.exporter.module[reducer].root_instruction().shape.clone();
+        let elements: Vec<_> = result.leaves().filter_map(Shape::as_array).map(|scalar| scalar.element).collect();
+        let count = elements.len();
+        let places: Vec<usize> = match op {
+            Op::Reduce { .. } | Op::ReduceWindow { .. } => (0..2 * count).collect(),
+            Op::Scatter { .. } => (0..count).chain(count + 1..=2 * count).collect(),
+            Op::SelectAndScatter { .. } => vec![1, 2],
+            Op::CollectiveReduce { has_dynamic_root: true, .. } => (0..operands.len().saturating_sub(1)).collect(),
+            Op::AllReduce { .. } | Op::ReduceScatter { .. } | Op::CollectiveReduce { .. } => {
+                (0..operands.len()).collect()
+            }
+            _ => return,
+        };
+        for (place, &element) in places.into_iter().zip(elements.iter().cycle()) {
+            if let Some(operand) = operands.get_mut(place)
+                && let Some(array) = self.shape(*operand).as_array().filter(|array| array.element != element)
+            {
+                *operand = self.push(Op::Convert, array.with_element(element).into(), &[*operand]);
+            }
+        }
+    }
+
+    /// The shape of an instruction. MLIR's type may claim to know a size that in HLO follows from the operands.
+    fn result_shape(
+        &self,
+        operation: OperationRef<'c, 'a>,
+        op: &Op,
+        operands: &[InstructionId],
+        called: &[ComputationId],
+    ) -> Outcome<Shape> {
+        let is_dynamic = |&id: &_| self.shape(id).as_array().is_some_and(|array| !array.is_static());
+        let derived = match (op, operands) {
+            // These hand on values as they are, so the layouts must agree too.
+            (Op::Tuple, _) => Some(self.tuple_shape(operands)),
+            (&Op::GetTupleElement { index }, &[tuple]) => {
+                self.shape(tuple).as_tuple().and_then(|it| it.get(index as usize)).cloned()
+            }
+            (Op::AsyncUpdate { .. }, &[state]) => Some(self.shape(state).clone()),
+            (&Op::SetDimensionSize { dimension }, &[array, size]) => self.resized(array, dimension.0 as usize, size),
+            _ if operands.iter().any(is_dynamic) => {
+                let shapes: Vec<_> = operands.iter().map(|&operand| self.shape(operand)).collect();
+                let called: Vec<_> = called.iter().map(|&callee| self.exporter.module[callee].signature()).collect();
+                let (inferred, declared) = (
+                    rules::infer(op, &shapes, &called.iter().collect::<Vec<_>>()),
+                    self.exporter.codec.result_shape(operation)?,
+                );
+                match (op, &shapes[..], inferred, &declared) {
+                    (_, _, Ok(Shape::Array(inferred)), Shape::Array(declared)) => {
+                        Some(inferred.with_element(declared.element).into())
+                    }
+                    (Op::Convert, [Shape::Array(input)], _, Shape::Array(declared)) => {
+                        Some(input.with_element(declared.element).into())
+                    }
+                    (_, _, inferred, _) => inferred.ok(),
+                }
+                .map(|shape| without_layouts(&shape))
+            }
+            _ => None,
+        };
+        derived.map_or_else(|| self.exporter.codec.result_shape(operation), Ok)
+    }
+
+    /// The shape of an array once a dimension's size is set. It is static if that size is the constant bound.
+    fn resized(&self, array: InstructionId, dimension: usize, size: InstructionId) -> Option<Shape> {
+        let mut shape = ArrayShape { layout: None, ..self.shape(array).as_array()?.clone() };
+        let bound = *shape.dims.get(dimension)?;
+        let is_bound = matches!(&self.computation[size].op, Op::Constant { literal }
+            if matches!(&**literal, Literal::Array(size) if size.numbers().all(|size| size.as_integer() == Some(bound.into()))));
+        shape.dynamic = shape.dynamic & !(1 << dimension) | u64::from(!is_bound) << dimension;
+        Some(shape.into())
     }
 
     /// Whether import made this comparison with zero from a conversion to `pred`.
@@ -97,7 +169,9 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
     /// An op's first operand, and its shape.
     fn first_operand(&mut self, operation: OperationRef<'c, 'a>) -> Outcome<(InstructionId, ArrayShape)> {
         let operand = operation.operand(0).map_err(|_| Diagnostic::new("an operand is missing"))?;
-        Ok((self.value(operand)?, self.exporter.codec.array_of(operand)?))
+        let id = self.value(operand)?;
+        let array = self.shape(id).as_array().ok_or_else(|| Diagnostic::new("the operand must be a tensor"))?;
+        Ok((id, ArrayShape { layout: None, ..array.clone() }))
     }
 
     fn result_array(&self, operation: OperationRef<'c, 'a>) -> Outcome<ArrayShape> {
@@ -106,7 +180,7 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
 
     /// HLO's broadcast only adds dimensions. MLIR's also stretches those of size 1, and reorders them.
     fn broadcast(&mut self, operation: OperationRef<'c, 'a>, dimensions: &[i64]) -> Outcome<InstructionId> {
-        let ((mut operand, input), result) = (self.first_operand(operation)?, self.result_array(operation)?);
+        let ((mut operand, input), mut result) = (self.first_operand(operation)?, self.result_array(operation)?);
         let is_kept =
             |&(from, &to): &(usize, &i64)| input.dims.get(from) != Some(&1) || result.dims.get(to as usize) == Some(&1);
         let mut kept: Vec<_> = dimensions.iter().take(input.rank()).enumerate().filter(is_kept).collect();
@@ -120,6 +194,13 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
             kept.sort_by_key(|&(_, to)| to);
             let shape = selected(&input, kept.iter().map(|&(from, _)| from));
             operand = self.push(Op::Transpose { permutation }, shape.into(), &[operand]);
+        }
+        // A new dimension has no size but its bound.
+        if result.element_count().is_some() {
+            let is_dynamic = |&&(from, &to): &&(usize, &i64)| {
+                input.is_dynamic_dimension(from) && result.dims.get(to as usize) == input.dims.get(from)
+            };
+            result.dynamic = kept.iter().filter(is_dynamic).fold(0, |mask, &(_, to)| mask | 1 << to);
         }
         let dimensions = kept.into_iter().map(|(_, &to)| to).collect();
         Ok(self.push_main(Op::Broadcast { dimensions }, result.into(), &[operand], &[]))
@@ -178,6 +259,21 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         Ok(self.push_main(Op::DynamicReshape, result.into(), &operands, &[]))
     }
 
+    /// Groups along a batch dimension change nothing, so XLA makes that a plain product.
+    fn chlo_ragged_dot(
+        &mut self,
+        operation: OperationRef<'c, 'a>,
+        dims: Box<RaggedDotDims>,
+        precision: Box<PrecisionConfig>,
+    ) -> Outcome<InstructionId> {
+        match &operation.inputs()[..] {
+            [sides @ .., _] if dims.lhs_ragged.iter().all(|ragged| dims.dot.lhs_batch.contains(ragged)) => {
+                self.ordinary(operation, Op::dot(*dims.dot, *precision), sides)
+            }
+            inputs => self.ordinary(operation, Op::RaggedDot { dims, precision }, inputs),
+        }
+    }
+
     fn call(&mut self, operation: OperationRef<'c, 'a>, is_composite: bool) -> Outcome<InstructionId> {
         let callee = self.exporter.computation(operation.callees().first().ok_or_else(|| malformed("callee"))?)?;
         if is_composite {
@@ -198,67 +294,9 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         {
             annotations.backend_config = config.into_bytes();
         }
-        let (operands, shape) = (self.values(&operation.inputs())?, self.exporter.codec.result_shape(operation)?);
+        let (operands, shape) =
+            (self.values(&operation.inputs())?, self.exporter.module[callee].root_instruction().shape.clone());
         Ok(self.push_main(Op::Call { is_composite }, shape, &operands, &[callee]))
-    }
-
-    fn all_to_all(
-        &mut self,
-        operation: OperationRef<'c, 'a>,
-        mut collective: Box<Collective>,
-        dimensions: Dims,
-    ) -> Outcome {
-        let (operands, outputs) = (self.values(&operation.inputs())?, operation.outputs());
-        let &[split] = &dimensions[..] else {
-            let shape = Shape::Tuple(operands.iter().map(|&it| self.shape(it).clone()).collect());
-            let id = self.push_main(Op::AllToAll { collective, dimensions }, shape, &operands, &[]);
-            self.define_elements(&outputs, id);
-            return Ok(());
-        };
-        let number = |name| read(operation, name, Attribute::as_integer)?.ok_or_else(|| malformed(name));
-        let (concat, count) = (number("concat_dimension")?, number("split_count")?);
-        if collective.replica_groups == ReplicaGroups::default() {
-            let order = IotaOrder { dims: Dims::from_slice(&[count]), permutation: Dims::from_slice(&[0]) };
-            collective.replica_groups = ReplicaGroups::Listed(vec![mlir::expand(&order)?.into()]);
-        }
-        let (op, notes) = (Op::AllToAll { collective, dimensions }, self.notes.clone());
-        for (operand, output) in operands.into_iter().zip(outputs) {
-            self.notes = notes.clone();
-            let (input, result) = (self.shape(operand).clone(), self.exporter.codec.shape_of(output)?);
-            let id = if split == concat {
-                self.push_main(op.clone(), result, &[operand], &[])
-            } else {
-                let exchanged = self.push(op.clone(), input, &[operand]);
-                self.move_pieces(exchanged, (split as usize, concat as usize), count, result)?
-            };
-            self.define(output, id);
-        }
-        Ok(())
-    }
-
-    /// Cuts an array into pieces along one dimension, and joins them along another.
-    fn move_pieces(
-        &mut self,
-        array: InstructionId,
-        (split, concat): (usize, usize),
-        count: i64,
-        result: Shape,
-    ) -> Outcome<InstructionId> {
-        let fits = |it: &&ArrayShape| it.is_static() && split.max(concat) < it.rank() && count > 0;
-        let pieces = self.shape(array).as_array().filter(fits);
-        let pieces =
-            pieces.ok_or_else(|| Diagnostic::new("an all_to_all between two dimensions needs a static shape"))?;
-        let mut pieces = ArrayShape::new(pieces.element, pieces.dims.iter().copied());
-        pieces.dims[split] /= count;
-        pieces.dims.insert(split, count);
-        let mut order: Vec<_> = (0..pieces.rank()).filter(|&dimension| dimension != split).collect();
-        order.insert(concat, split);
-        let (moved, permutation) =
-            (selected(&pieces, order.iter().copied()), order.iter().map(|&it| it as i64).collect());
-        let reshape = Op::Reshape { inferred_dimension: None };
-        let id = self.push(reshape.clone(), pieces.into(), &[array]);
-        let id = self.push(Op::Transpose { permutation }, moved.into(), &[id]);
-        Ok(self.push_main(reshape, result, &[id], &[]))
     }
 }
 
@@ -289,7 +327,7 @@ pub(super) fn no_opcode(operation: OperationRef) -> Diagnostic {
 }
 
 /// An array with some of the dimensions of another.
-fn selected(array: &ArrayShape, dimensions: impl Iterator<Item = usize>) -> ArrayShape {
+pub(super) fn selected(array: &ArrayShape, dimensions: impl Iterator<Item = usize>) -> ArrayShape {
     let mut result = ArrayShape::scalar(array.element);
     for dimension in dimensions {
         result.dynamic |= u64::from(array.is_dynamic_dimension(dimension)).unbounded_shl(result.rank() as u32);
@@ -303,10 +341,6 @@ fn has_order(shape: &Shape, layout: &Layout) -> bool {
         Some(own) => own.minor_to_major == layout.minor_to_major,
         None => layout.is_row_major(),
     }
-}
-
-fn laid_out(array: ArrayShape, layout: Layout) -> Shape {
-    ArrayShape { layout: Some(layout).filter(|layout| !layout.is_row_major()), ..array }.into()
 }
 
 fn with_shape(literal: &Literal, shape: &ArrayShape) -> Literal {

@@ -129,6 +129,7 @@ fn lay_out_infeed(operation: OperationRef, data: &mut Shape) -> Outcome {
     for (shape, layout) in shapes.iter_mut().zip(layouts).filter(|(_, layout)| !layout.is_unit()) {
         if let Shape::Array(array) = shape
             && array.layout.is_none()
+            && array.rank() > 0
             && layout.as_integers().is_some_and(|order| !order.is_empty())
         {
             let layout = mlir::layout(layout).filter(|layout| layout.minor_to_major.len() == array.rank());

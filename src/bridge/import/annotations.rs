@@ -146,7 +146,10 @@ impl<'c> Importer<'c, '_> {
             self.push_arguments(&computation[parameter], &mut arguments)?;
         }
         let root = computation.root_instruction();
-        let shardings = root.annotations().sharding.iter().flat_map(|sharding| leaf_shardings(sharding, &root.shape));
+        // The token of an outfeed has the shardings of its data too.
+        let leaves =
+            |sharding| if root.shape == Shape::Token { vec![sharding] } else { leaf_shardings(sharding, &root.shape) };
+        let shardings = root.annotations().sharding.iter().flat_map(leaves);
         let results =
             shardings.map(|sharding| [(names::SHARDING, self.sharding(sharding))].into_iter().collect()).collect();
         let lists = [("arg_attrs", arguments), ("res_attrs", results)].into_iter();

@@ -83,11 +83,11 @@ impl<'i, 'c, 'm> Body<'i, 'c, 'm> {
                     body.instruction(id, instruction)
                 }
             };
-            body.lowered.push(lowered.map_err(|error| blame(error, instruction))?);
+            body.lowered.push(lowered.map_err(|error| instruction.locate(error))?);
         }
         body.location = importer.locations.place(&importer.codec, computation.root_instruction());
         let results =
-            body.flattened(&[computation.root]).map_err(|error| blame(error, computation.root_instruction()))?;
+            body.flattened(&[computation.root]).map_err(|error| computation.root_instruction().locate(error))?;
         body.block.append_operation(importer.codec.operation(
             terminator,
             &results,
@@ -107,7 +107,7 @@ impl<'i, 'c, 'm> Body<'i, 'c, 'm> {
         let add = |&id: &InstructionId| {
             let parameter = &self.computation[id];
             let location = self.importer.locations.of(&self.importer.codec, parameter);
-            let types = self.importer.leaf_types(&parameter.shape).map_err(|error| blame(error, parameter))?;
+            let types = self.importer.leaf_types(&parameter.shape).map_err(|error| parameter.locate(error))?;
             Lowered::from_leaves(
                 &parameter.shape,
                 &mut types.into_iter().map(|ty| self.block.add_argument(ty, location)),
@@ -237,12 +237,4 @@ impl<'i, 'c, 'm> Body<'i, 'c, 'm> {
 pub(super) fn require_tuple(value: Value) -> Outcome {
     let why = "in MLIR, only the op that continues or ends an asynchronous op may use its state";
     if value.r#type().is_tuple() { Ok(()) } else { Err(Diagnostic::new(why)) }
-}
-
-/// Gives an error the position of an instruction, or its name where it has none.
-fn blame(error: Diagnostic, instruction: &Instruction) -> Diagnostic {
-    match instruction.span {
-        Some(span) => error.at(span),
-        None => Diagnostic { message: format!("%{}: {}", instruction.name, error.message), ..error },
-    }
 }

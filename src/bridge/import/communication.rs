@@ -141,7 +141,11 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         let ty = codec.function_type(&inputs, &results);
         let symbol =
             self.importer.define(Some(&instruction.name), region, ty, [thread].into_iter().collect(), self.location);
-        attributes.extend([thread, ("called_computation", codec.symbol(&symbol))]);
+        attributes.extend([
+            thread,
+            ("called_computation", codec.symbol(&symbol)),
+            (names::OPCODE, codec.string(instruction.op.name())),
+        ]);
         let start = Op::AsyncStart { execution_thread: Vec::new(), aliases: Vec::new() };
         self.bundle(instruction, &start, &operands, (self.one_or_tuple_type(&inputs), &results), &attributes)
     }

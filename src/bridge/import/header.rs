@@ -1,6 +1,7 @@
 //! Imports what an HLO module says of itself as the attributes of the MLIR module.
 
 use super::{Attributes, Importer, has_layout};
+use crate::bridge::layouts::implied_shape;
 use crate::bridge::{Outcome, names};
 use crate::diagnostic::Diagnostic;
 use crate::hlo::{self, Computation, CrossProgramPrefetch, InputOutputAlias, Instruction, ParameterPart, Signature};
@@ -92,7 +93,7 @@ impl<'c> Importer<'c, '_> {
         for ([layouts_name, tiles_name], leaves) in
             [(names::PARAMETER_LAYOUTS, &parameters), (names::RESULT_LAYOUTS, &results)]
         {
-            if leaves.iter().any(|leaf| has_layout(leaf)) {
+            if leaves.iter().any(|leaf| has_layout(leaf) && leaf.as_array().is_some_and(|array| array.rank() > 0)) {
                 let layouts = leaves.iter().map(|leaf| codec.layout_of(leaf)).collect::<Outcome<Vec<_>>>()?;
                 attributes.push((layouts_name, codec.array(&layouts)));
                 attributes
@@ -100,9 +101,9 @@ impl<'c> Importer<'c, '_> {
             }
         }
         let leaves = || parameters.iter().chain(&results).copied();
-        let says_more = |it: &LayoutDetails| *it != LayoutDetails { tiles: it.tiles.clone(), ..Default::default() };
-        let root = &self.module.entry_computation().root_instruction().shape;
-        if leaves().filter_map(details).any(says_more) || has_layout(root) && !has_layout(&signature.result) {
+        let entry = self.module.entry_computation();
+        let is_implied = !has_layout(&entry.root_instruction().shape) && !has_layout(&implied_shape(entry, entry.root));
+        if leaves().any(|leaf| details(leaf).is_some()) || !is_implied && !has_layout(&signature.result) {
             attributes.push((names::ENTRY_LAYOUT, self.shape_text(&Shape::Tuple(leaves().cloned().collect()))));
         }
         Ok(())

@@ -151,6 +151,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         let dims = &as_array(&instruction.shape)?.dims;
         let sizes = dims.iter().flat_map(|size| size.to_le_bytes()).collect();
         let mut operands = self.flattened(&instruction.operands)?;
+        operands.truncate(2);
         operands.push(self.constant_of(ArrayShape::new(ElementType::S64, [dims.len() as i64]), sizes)?);
         self.flat(&instruction.op, &operands, &instruction.shape, Vec::new(), attributes)
     }
