@@ -4,6 +4,10 @@ use crate::diagnostic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 const MAX_BRACKETS: usize = 256;
+/// The parser takes quadratic time over a number or a list of sizes.
+const MAX_WORD_BYTES: usize = 1 << 14;
+/// The parser recurses on each operator of an affine expression.
+const MAX_AFFINE_BYTES: usize = 1 << 11;
 /// How deep an alias may be once those in it are written out. A call stack takes a few levels for each frame.
 const MAX_ALIAS_DEPTH: usize = 8192;
 /// How many bytes an alias may grow by, beyond the length of the whole text, once those in it are written out.
@@ -11,8 +15,7 @@ const MAX_ALIAS_GROWTH: usize = 1 << 24;
 
 /// Checks a text, and says whether it has any `loc(...)`.
 pub(super) fn scan(text: &[u8]) -> Result<bool, Diagnostic> {
-    let mut scanner =
-        Scanner { text, at: 0, depth: 0, has_locations: false, aliases: FxHashMap::default(), open: None };
+    let mut scanner = Scanner { text, ..Scanner::default() };
     while let Some(&byte) = text.get(scanner.at) {
         scanner.step(byte).map_err(|message| Diagnostic::new(message).at(Span::from(scanner.at..scanner.at + 1)))?;
         scanner.at += 1;
@@ -26,10 +29,14 @@ struct Extent {
     bytes: usize,
 }
 
+#[derive(Default)]
 struct Scanner<'t> {
     text: &'t [u8],
     at: usize,
-    depth: usize,
+    /// Those that are open.
+    brackets: Vec<u8>,
+    /// Where the affine map or set that is open starts, and how many brackets it is in.
+    affine: Option<(usize, usize)>,
     has_locations: bool,
     aliases: FxHashMap<&'t [u8], Extent>,
     /// The alias being defined, where it starts, and what the aliases in it add.
@@ -39,21 +46,33 @@ struct Scanner<'t> {
 impl<'t> Scanner<'t> {
     fn step(&mut self, byte: u8) -> Result<(), String> {
         let (before, rest) = self.text.split_at(self.at);
+        if self.affine.is_some_and(|(start, _)| self.at - start > MAX_AFFINE_BYTES) {
+            return Err(format!("an affine map or set is longer than {MAX_AFFINE_BYTES} bytes"));
+        }
         match byte {
+            _ if byte.is_ascii_alphanumeric() => return self.word(before, rest),
             b'(' | b'[' | b'{' | b'<' => {
-                self.depth += 1;
+                self.brackets.push(byte);
                 self.has_locations |= byte == b'(' && before.ends_with(b"loc");
-                if self.depth > MAX_BRACKETS {
+                if self.brackets.len() > MAX_BRACKETS {
                     return Err(format!("brackets nest more than {MAX_BRACKETS} deep"));
                 }
             }
-            b'>' if before.ends_with(b"-") => {}
-            b')' | b']' | b'}' | b'>' => self.depth = self.depth.saturating_sub(1),
+            // An arrow or a comparison.
+            b'>' if before.ends_with(b"-") || self.brackets.last() != Some(&b'<') => {}
+            b')' | b']' | b'}' | b'>' => {
+                self.brackets.pop();
+                self.affine.take_if(|&mut (_, outside)| self.brackets.len() <= outside);
+            }
             b'/' if rest.starts_with(b"//") => self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()) - 1,
             b'"' => self.at = string_end(self.text, self.at + 1),
-            b'#' | b'!' if self.depth == 0 || self.open.is_some() => return self.alias(rest),
+            b'#' | b'!' if self.brackets.is_empty() || self.open.is_some() => return self.alias(rest),
             // A name at the start of a line begins an op.
-            b'\n' if self.depth == 0 && rest.get(1).is_some_and(u8::is_ascii_alphabetic) && !before.ends_with(b"=") => {
+            b'\n'
+                if self.brackets.is_empty()
+                    && rest.get(1).is_some_and(u8::is_ascii_alphabetic)
+                    && !before.ends_with(b"=") =>
+            {
                 self.close();
             }
             _ => {}
@@ -61,15 +80,28 @@ impl<'t> Scanner<'t> {
         Ok(())
     }
 
+    fn word(&mut self, before: &[u8], rest: &[u8]) -> Result<(), String> {
+        let length = rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
+        if length > MAX_WORD_BYTES {
+            return Err(format!("a name or number is longer than {MAX_WORD_BYTES} bytes"));
+        }
+        let is_name = before.last().is_some_and(|byte| b"@%.".contains(byte));
+        if matches!(&rest[..length], b"affine_map" | b"affine_set") && !is_name && self.affine.is_none() {
+            self.affine = Some((self.at, self.brackets.len()));
+        }
+        self.at += length - 1;
+        Ok(())
+    }
+
     fn alias(&mut self, rest: &'t [u8]) -> Result<(), String> {
         let length =
             1 + rest[1..].iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_$.-".contains(byte)).count();
         let (name, after) = rest.split_at(length);
-        if self.depth == 0 && after.trim_ascii_start().starts_with(b"=") {
+        if self.brackets.is_empty() && after.trim_ascii_start().starts_with(b"=") {
             self.close();
             self.open = Some((name, self.at, Extent::default()));
         } else if let (Some((_, _, extent)), Some(used)) = (&mut self.open, self.aliases.get(name)) {
-            extent.depth = extent.depth.max(used.depth + self.depth);
+            extent.depth = extent.depth.max(used.depth + self.brackets.len());
             extent.bytes += used.bytes;
             if extent.depth > MAX_ALIAS_DEPTH {
                 return Err(format!("aliases nest more than {MAX_ALIAS_DEPTH} deep"));
