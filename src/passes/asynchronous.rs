@@ -1,7 +1,7 @@
 //! Makes asynchronous work happen where it starts. What was in flight becomes a tuple.
 
 use super::functions::signature;
-use super::rewriter::{Values, types_of};
+use super::rewriter::{Values, blocks_of, types_of};
 use super::tuples::Flattener;
 use super::{Outcome, Rewriter};
 use crate::ir::{Op, Shape, rules};
@@ -96,8 +96,7 @@ fn repack<'c: 'a, 'a>(
 /// Gives the type of a tuple to each value that carried work in flight, such as the state of a loop.
 fn respell_bundles<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>) -> Outcome {
     rewriter.rewrite(|operation| {
-        let parameters =
-            (0..operation.region_count()).filter_map(|region| operation.body(region)).flat_map(BlockExt::arguments);
+        let parameters = blocks_of(operation).flat_map(BlockExt::arguments);
         for value in parameters.chain(operation.outputs()).filter(|value| !value.r#type().is_ranked_tensor()) {
             if let Ok(bundle @ Shape::Tuple(_)) = rewriter.shape_of(value) {
                 value.set_type(rewriter.type_for(&bundle)?);

@@ -4,10 +4,12 @@
 //! the work is that of writing the result once.
 
 use super::functions::is_public;
-use super::rewriter::{Values, short_name};
+use super::rewriter::{Values, blocks_of, body_of, short_name, types_of};
 use super::{Outcome, Rewriter};
+use crate::diagnostic::Diagnostic;
+use crate::ir::rules;
 use crate::mlir::prelude::*;
-use melior::ir::OperationRef;
+use melior::ir::{OperationRef, Value};
 use rustc_hash::FxHashMap;
 use std::iter::successors;
 
@@ -140,49 +142,66 @@ impl<'c: 'a, 'a> CallGraph<'c, 'a> {
     }
 
     fn expand(&mut self, rewriter: &'a Rewriter<'c, 'a>, root: OperationRef<'c, 'a>) -> Outcome {
-        // The next op to visit in each open block, and that block's depth.
-        let mut pending: Vec<_> = first_operations(root).map(|first| (first, 0)).collect();
-        while let Some((operation, depth)) = pending.pop() {
-            if !is_call(operation) && !matches!(short_name(operation), "fusion" | "sdy.named_computation") {
-                if depth == MAX_DEPTH && operation.region_count() > 0 {
-                    return Err(
-                        operation.error(format!("once calls are inlined, regions nest more than {MAX_DEPTH} deep"))
-                    );
-                }
-                pending.extend(operation.next_in_block().map(|next| (next, depth)));
-                pending.extend(first_operations(operation).map(|first| (first, depth + 1)));
+        // Each open block, the last op visited in it, and its depth.
+        let mut pending: Vec<_> = blocks_of(root).map(|block| (block, None::<OperationRef>, 0)).collect();
+        while let Some((block, previous, depth)) = pending.pop() {
+            let Some(operation) = previous.map_or_else(|| block.first_operation(), |previous| previous.next_in_block())
+            else {
                 continue;
+            };
+            if is_call(operation) || matches!(short_name(operation), "fusion" | "sdy.named_computation") {
+                rewriter.apply(operation, |call| self.body_for(rewriter, call).map(Some))?;
+                pending.push((block, previous, depth));
+            } else if depth == MAX_DEPTH && operation.region_count() > 0 {
+                return Err(operation.error(format!("once calls are inlined, regions nest more than {MAX_DEPTH} deep")));
+            } else {
+                pending.push((block, Some(operation), depth));
+                pending.extend(blocks_of(operation).map(|inner| (inner, None, depth + 1)));
             }
-            let (block, previous) = (operation.block(), operation.previous_in_block());
-            rewriter.apply(operation, |call| self.body_for(rewriter, call).map(Some))?;
-            let next = previous.map_or_else(|| block?.first_operation(), |previous| previous.next_in_block());
-            pending.extend(next.map(|next| (next, depth)));
         }
         Ok(())
     }
 
     /// Puts what a call or a fusion runs before it.
     fn body_for(&mut self, rewriter: &'a Rewriter<'c, 'a>, call: OperationRef<'c, 'a>) -> Outcome<Values<'c, 'a>> {
-        let arguments = call.inputs();
-        let Some(&name) = call.callees().first() else { return rewriter.splice(call, 0, &arguments) };
-        let callee = self.find(name, call)?;
-        let callee = &mut self.functions[callee];
-        let blocks = successors(callee.operation.body(0), BlockLike::next_in_region).count();
-        if blocks != 1 {
-            return Err(call.error(format!("@{name} cannot be inlined: its body must be one block, found {blocks}")));
-        }
-        if super::functions::signature(rewriter, callee.operation)?.0.len() != arguments.len() {
-            return Err(call.error(format!("@{name} does not take {} arguments", arguments.len())));
-        }
-        callee.copies = callee.copies.saturating_sub(1);
-        if callee.copies == 0 && !callee.is_root {
-            rewriter.splice(callee.operation, 0, &arguments)
-        } else {
-            rewriter.splice_copy(callee.operation, 0, &arguments)
-        }
+        let (source, is_last_use) = match call.callees().first() {
+            None => (call, true),
+            Some(name) => {
+                let callee = self.find(name, call)?;
+                let callee = &mut self.functions[callee];
+                let blocks = successors(callee.operation.body(0), BlockLike::next_in_region).count();
+                if blocks != 1 {
+                    return Err(
+                        call.error(format!("@{name} cannot be inlined: its body must be one block, found {blocks}"))
+                    );
+                }
+                callee.copies = callee.copies.saturating_sub(1);
+                (callee.operation, callee.copies == 0 && !callee.is_root)
+            }
+        };
+        let ((block, terminator), arguments) = (body_of(source, 0)?, call.inputs());
+        require_alike(rewriter, "takes", &arguments, &block.arguments().collect::<Values>())?;
+        require_alike(rewriter, "gives", &call.outputs(), &terminator.inputs())?;
+        if is_last_use { rewriter.splice(source, 0, &arguments) } else { rewriter.splice_copy(source, 0, &arguments) }
     }
 }
 
-fn first_operations<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> impl Iterator<Item = OperationRef<'c, 'a>> {
-    (0..operation.region_count()).filter_map(move |region| operation.body(region)?.first_operation())
+/// XLA converts a fusion that does not fit its body, and a function that does not return what it declares, so the
+/// verifier lets them pass.
+fn require_alike<'c, 'a>(
+    rewriter: &'a Rewriter<'c, 'a>,
+    verb: &str,
+    outside: &[Value<'c, 'a>],
+    inside: &[Value<'c, 'a>],
+) -> Outcome {
+    let (outside, inside) = (types_of(outside), types_of(inside));
+    if outside == inside {
+        return Ok(());
+    }
+    let (expected, found) =
+        (rewriter.shape(rewriter.tuple_type(&outside))?, rewriter.shape(rewriter.tuple_type(&inside))?);
+    if rules::compatible(&expected, &found) {
+        return Ok(());
+    }
+    Err(Diagnostic::new(format!("what is called {verb} the wrong shapes: expected {expected}, found {found}")))
 }

@@ -1,6 +1,6 @@
 //! Respells a module in StableHLO or in MHLO. An op that the target dialect lacks stays as it is.
 
-use super::rewriter::short_name;
+use super::rewriter::{blocks_of, short_name};
 use super::{Outcome, Rewriter};
 use crate::mlir::Dialect;
 use crate::mlir::prelude::*;
@@ -16,8 +16,7 @@ pub(super) fn mhlo_to_stablehlo<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>) -> Outco
 
 fn legalize<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>, to: Dialect) -> Outcome {
     rewriter.rewrite(|operation| {
-        let parameters =
-            (0..operation.region_count()).filter_map(|region| operation.body(region)).flat_map(BlockExt::arguments);
+        let parameters = blocks_of(operation).flat_map(BlockExt::arguments);
         for value in parameters.chain(operation.outputs()) {
             value.set_type(rewriter.convert_type(value.r#type(), to)?);
         }

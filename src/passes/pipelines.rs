@@ -29,7 +29,10 @@ pub fn prepare_for_codegen(module: &mut Module, entry: &str, inputs: Option<&[Ar
         let function = rewriter.function(entry)?;
         rewriter.remove_attribute(function, "sym_visibility");
         refine::select_cpu_platform(rewriter)?;
-        inputs.map_or(Ok(()), |inputs| refine::set_input_shapes(rewriter, function, inputs))?;
+        match inputs {
+            Some(inputs) => refine::set_input_shapes(rewriter, function, inputs)?,
+            None => rewriter.update_signature(function)?,
+        }
         asynchronous::make_synchronous(rewriter)?;
         inline::inline_into(rewriter, |candidate| candidate == function)?;
         if is_dynamic {

@@ -285,14 +285,17 @@ pub(super) fn body_of<'c: 'a, 'a>(
     })
 }
 
+/// The block of each of an op's regions.
+pub(super) fn blocks_of<'c: 'a, 'a>(operation: OperationRef<'c, 'a>) -> impl Iterator<Item = BlockRef<'c, 'a>> {
+    (0..operation.region_count()).filter_map(move |region| operation.body(region))
+}
+
 /// Every op inside one, in program order, each after those inside it.
 pub(super) fn inner_first<'c: 'a, 'a>(root: OperationRef<'c, 'a>) -> Vec<OperationRef<'c, 'a>> {
     let (mut reversed, mut pending) = (Vec::new(), vec![root]);
     while let Some(operation) = pending.pop() {
         reversed.push(operation);
-        pending.extend(
-            (0..operation.region_count()).filter_map(|region| operation.body(region)).flat_map(BlockExt::operations),
-        );
+        pending.extend(blocks_of(operation).flat_map(BlockExt::operations));
     }
     reversed.drain(1..).rev().collect()
 }

@@ -4,7 +4,7 @@
 //! Those then cancel.
 
 use super::functions::signature;
-use super::rewriter::{Types, Values, defined_by, inner_first, short_name, types_of};
+use super::rewriter::{Types, Values, blocks_of, defined_by, inner_first, short_name, types_of};
 use super::{Outcome, Rewriter};
 use crate::diagnostic::Diagnostic;
 use crate::ir::op::{CustomCall, OutputAlias};
@@ -170,7 +170,7 @@ impl<'c: 'a, 'a> Flattener<'c, 'a> {
         operands: &[Value<'c, 'a>],
         results: &[Type<'c>],
     ) -> Outcome<OperationRef<'c, 'a>> {
-        let blocks = (0..old.region_count()).filter_map(|region| old.body(region));
+        let blocks = blocks_of(old);
         let nested: Vec<Types> =
             blocks.map(|block| block.arguments().map(|argument| argument.r#type()).collect()).collect();
         let flat: Vec<Types> = nested.iter().map(|types| self.flat_types(types)).collect::<Outcome<_>>()?;

@@ -13,6 +13,8 @@ ops! {
     families {
         /// An elementwise function of CHLO.
         Special(SpecialOp) {}
+        /// A collective of Shardy, which moves the shards of an array and leaves its value as it is.
+        Resharding(ReshardingOp) {}
         /// An elementwise op of CHLO that broadcasts its two operands: as NumPy does, where `dimensions` is empty.
         Broadcasting(BroadcastingOp) {
             dimensions: Dims = optional("", 0, "broadcast_dimensions"),
@@ -185,6 +187,32 @@ broadcasting_ops! {
     SpecialOp::Zeta "chlo.broadcast_zeta",
 }
 
+/// One of Shardy's collectives, by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ReshardingOp(&'static str);
+
+impl ReshardingOp {
+    /// Every collective.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let names = [
+            "sdy.all_gather",
+            "sdy.all_reduce",
+            "sdy.all_slice",
+            "sdy.all_to_all",
+            "sdy.collective_permute",
+            "sdy.reduce_scatter",
+            "sdy.replicated_to_unreduced",
+            "sdy.sharded_to_unreduced",
+        ];
+        names.into_iter().map(Self)
+    }
+
+    /// Its name and operand count.
+    pub fn info(self) -> OpInfo {
+        OpInfo { hlo: "", mlir: self.0, operands: Some(1), calls: &[] }
+    }
+}
+
 macro_rules! without_attributes {
     ($($name:ident),*) => {$(
         impl Record for $name {
@@ -194,4 +222,4 @@ macro_rules! without_attributes {
     )*};
 }
 
-without_attributes!(SpecialOp, BroadcastingOp);
+without_attributes!(SpecialOp, BroadcastingOp, ReshardingOp);

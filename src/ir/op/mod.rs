@@ -16,7 +16,7 @@ mod table;
 pub use attributes::*;
 pub(crate) use devices::check_device_count;
 pub use elementwise::{BinaryOp, Domain, UnaryOp};
-pub use extended::{BroadcastingOp, ExtendedOp, SpecialOp};
+pub use extended::{BroadcastingOp, ExtendedOp, ReshardingOp, SpecialOp};
 pub use field::{Field, FieldMut, Keyword, OpInfo, OptionalRecord, Record, Spelling};
 pub use keywords::*;
 pub use table::Op;

@@ -128,20 +128,10 @@ impl Site<'_> {
         Ok(result.clone())
     }
 
-    /// An op that begins asynchronous work gives a tuple, whose elements depend on the back end.
-    pub(super) fn start(self) -> Rule {
-        let declared = self.declared()?;
-        require!(
-            declared.as_tuple().is_some_and(|parts| parts.len() >= 2),
-            "",
-            "the result must be a tuple that holds the operands and the results, found {declared}"
-        );
-        Ok(declared.clone())
-    }
-
-    /// An op that ends asynchronous work gives one element of the tuple that began it.
+    /// An op that ends asynchronous work gives one element of the tuple that began it, or all that began it.
     pub(super) fn done(self, element: i64) -> Rule {
-        let result = part(self.operands[0], &[element])?;
+        let Some(parts) = self.operands[0].as_tuple() else { return Ok(self.operands[0].clone()) };
+        let result = if parts.is_empty() { self.operands[0] } else { part(self.operands[0], &[element])? };
         // The result may be left open until the work ends.
         Ok(self.declared.filter(|_| *result == Shape::default()).unwrap_or(result).clone())
     }

@@ -141,7 +141,7 @@ impl Site<'_> {
         for (input, parameter) in inputs.iter().zip(&function.parameters) {
             require_scalar(parameter, input.element, "a parameter of the function", "c4")?;
         }
-        match &function.result {
+        match function.only_result() {
             Shape::Array(result) if result.rank() == 0 => Ok(common.of(result.element).into()),
             result => Err(Violation::new("c4", format_args!("the function must give a scalar, found {result}"))),
         }

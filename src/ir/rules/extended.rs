@@ -53,6 +53,7 @@ impl Site<'_> {
             ExtendedOp::AsyncDone
             | ExtendedOp::ShardingConstraint
             | ExtendedOp::Reshard
+            | ExtendedOp::Resharding { .. }
             | ExtendedOp::PropagationBarrier => Ok(self.operands[0].clone()),
             ExtendedOp::ShardingGroup => Ok(Shape::default()),
         }
@@ -93,7 +94,7 @@ impl Site<'_> {
     }
 
     /// Checks that an operand is a list of `length` integers.
-    pub(super) fn require_vector(self, index: usize, length: usize, role: &str) -> Rule<()> {
+    fn require_vector(self, index: usize, length: usize, role: &str) -> Rule<()> {
         let found = self.array(index)?;
         let fits = found.element.is_integer() && found.rank() == 1 && found.size(0).fits(Size::Static(length as i64));
         require!(fits, "", "{role} must be a list of {length} integers, found {found}");

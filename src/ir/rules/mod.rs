@@ -42,6 +42,17 @@ pub struct Signature {
     pub result: Shape,
 }
 
+impl Signature {
+    fn results(&self) -> &[Shape] {
+        self.result.as_tuple().unwrap_or(std::slice::from_ref(&self.result))
+    }
+
+    /// HLO may wrap a computation's one result in a tuple.
+    fn only_result(&self) -> &Shape {
+        if let [only] = self.results() { only } else { &self.result }
+    }
+}
+
 /// The shape of an op's result. It is an error if only a declaration can say, as for `reshape`.
 pub fn infer(op: &Op, operands: &[&Shape], called: &[&Signature]) -> Result<Shape, Diagnostic> {
     let inferred = Site { operands, called, declared: None }.expected(op);
@@ -177,26 +188,39 @@ impl<'a> Site<'a> {
 
             Op::While => self.while_loop(),
             Op::Conditional => self.conditional(),
+            // XLA converts a fusion that does not fit its body. Inlining refuses it.
+            Op::Fusion { .. } if self.declared.is_some() => self.callees::<1>().and(self.declared().cloned()),
             Op::Call { .. } | Op::Fusion { .. } => self.call(),
             Op::CustomCall { call } => self.custom_call(call),
             Op::AfterAll => self.after_all(),
 
+            // What is in flight depends on the back end.
             Op::AsyncStart { .. }
             | Op::AsyncUpdate { .. }
             | Op::CopyStart { .. }
             | Op::AllGatherStart { .. }
-            | Op::CollectivePermuteStart { .. } => self.start(),
+            | Op::CollectivePermuteStart { .. } => self.declared().cloned(),
             Op::AsyncDone | Op::AllGatherDone | Op::CollectivePermuteDone => self.done(1),
             Op::CopyDone => self.done(0),
-            Op::AllReduceDone => Ok(self.operands[0].clone()),
+            Op::AllReduceDone if self.declared.is_none_or(|declared| compatible(declared, self.operands[0])) => {
+                Ok(self.operands[0].clone())
+            }
+            Op::AllReduceDone => self.done(1),
 
             Op::ReplicaId | Op::PartitionId => Ok(Shape::array(ElementType::U32, [])),
             Op::AllGather { collective, dimension, use_global_device_ids } => {
                 self.all_gather(collective, dimension.0, *use_global_device_ids)
             }
-            Op::AllReduce { collective, use_global_device_ids }
-            | Op::AllReduceStart { collective, use_global_device_ids } => {
-                self.all_reduce(collective, *use_global_device_ids)
+            Op::AllReduce { collective, use_global_device_ids } => self.all_reduce(collective, *use_global_device_ids),
+            Op::AllReduceStart { collective, use_global_device_ids } => {
+                let results = Site { declared: None, ..self }.all_reduce(collective, *use_global_device_ids)?;
+                // The operands may come first.
+                let with_operands = Shape::Tuple(vec![results.clone(); 2]);
+                Ok(if self.declared.is_some_and(|declared| compatible(declared, &with_operands)) {
+                    with_operands
+                } else {
+                    self.results(results.leaves().cloned().collect())
+                })
             }
             Op::CollectiveReduce { collective, use_global_device_ids, has_dynamic_root } => {
                 self.without_roots(*has_dynamic_root)?.all_reduce(collective, *use_global_device_ids)

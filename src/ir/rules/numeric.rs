@@ -99,14 +99,15 @@ impl Site<'_> {
         self.operands[..2].iter().try_for_each(|bound| require_scalar(bound, element, "a parameter", "c1"))?;
         let allowed = if distribution == RngDistribution::Normal { element.is_float() } else { !element.is_complex() };
         require!(allowed, "c2", "this distribution cannot give {element}");
-        if self.operands.len() == 3 {
-            self.require_vector(2, result.rank(), "the shape")?;
-        }
         Ok(result.of(element).into())
     }
 
     pub(super) fn rng_bit_generator(self) -> Rule {
         let (state, declared) = (self.array(0)?, self.declared()?);
+        if declared.as_array().is_some() {
+            // HLO may leave out the next state.
+            return Ok(declared.clone());
+        }
         let Some([_, output]) = declared.as_tuple() else {
             return Err(Violation::new("", format_args!("the result must be a state and an output, found {declared}")));
         };

@@ -16,11 +16,6 @@ fn promotes(from: ElementType, to: ElementType) -> bool {
     same_kind && (from.is_float() || from.bits() <= to.bits())
 }
 
-/// The results of a computation that gives `count` of them.
-fn results_of(signature: &Signature, count: usize) -> &[Shape] {
-    signature.result.as_tuple().filter(|_| count != 1).unwrap_or(std::slice::from_ref(&signature.result))
-}
-
 /// Checks a computation that folds `inputs` into accumulators, and gives their element types. It may take arrays whose
 /// sizes are among `kept`, in order.
 pub(super) fn reducer_results(
@@ -32,7 +27,7 @@ pub(super) fn reducer_results(
 ) -> Rule<SmallVec<[ElementType; 4]>> {
     let (count, found) = (inputs.len(), reducer.parameters.len());
     require!(found == 2 * count, constraint, "the reducer must take {} parameters, found {found}", 2 * count);
-    let results = results_of(reducer, count);
+    let results = reducer.results();
     require!(results.len() == count, constraint, "the reducer must give {count} results, found {}", reducer.result);
     let check = |index: usize| {
         let result = as_array(&results[index], format_args!("result {index} of the reducer"))?;
@@ -95,7 +90,7 @@ fn require_comparator(comparator: &Signature, inputs: &[&ArrayShape], constraint
     for (index, parameter) in comparator.parameters.iter().enumerate() {
         require_scalar(parameter, inputs[index / 2].element, "a parameter of the comparator", constraint)?;
     }
-    require_scalar(&comparator.result, ElementType::Pred, "the result of the comparator", constraint)
+    require_scalar(comparator.only_result(), ElementType::Pred, "the result of the comparator", constraint)
 }
 
 impl Site<'_> {
@@ -169,7 +164,7 @@ impl Site<'_> {
                 "parameter {index} of the body has the wrong shape: expected {expected}, found {parameter}"
             );
         }
-        let results = results_of(body, 0);
+        let results = body.results();
         require!(results.len() >= carries, "", "the body must give {carries} carries, found {}", body.result);
         let (slices, carried) = results.split_at(results.len() - carries);
         for (found, expected) in carried.iter().zip(&self.operands[count - carries..]) {

@@ -16,7 +16,13 @@ pub(super) fn on_one_device<'c, 'a>(
 ) -> Replacement<'c, 'a> {
     let operands = rewriter.operands(operation);
     let (is_alone, results) = match op {
-        Op::Extended { op: ExtendedOp::ShardingConstraint | ExtendedOp::Reshard | ExtendedOp::PropagationBarrier } => {
+        Op::Extended {
+            op:
+                ExtendedOp::ShardingConstraint
+                | ExtendedOp::Reshard
+                | ExtendedOp::Resharding { .. }
+                | ExtendedOp::PropagationBarrier,
+        } => {
             return Ok(Some(operation.inputs()));
         }
         Op::Extended { op: ExtendedOp::ShardingGroup } => return Ok(Some(Values::new())),

@@ -15,7 +15,7 @@ pub(super) use loops::scan;
 pub(super) use random::expand_random;
 
 use super::refine::has_dynamic_size;
-use super::rewriter::{Values, body_of, inner_first, short_name, values_of};
+use super::rewriter::{Values, blocks_of, body_of, inner_first, short_name, values_of};
 use super::{Outcome, Rewriter, Tensor};
 use crate::diagnostic::Diagnostic;
 use crate::ir::op::ExtendedOp;
@@ -161,8 +161,7 @@ pub(super) fn refuse_transfers<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>) -> Outco
 
 /// Refuses an op that takes or gives an array of a size that is not yet known.
 pub(super) fn require_static<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>, operation: OperationRef<'c, 'a>) -> Outcome {
-    let parameters =
-        (0..operation.region_count()).filter_map(|region| operation.body(region)).flat_map(BlockExt::arguments);
+    let parameters = blocks_of(operation).flat_map(BlockExt::arguments);
     match parameters
         .chain(operation.inputs())
         .chain(operation.outputs())

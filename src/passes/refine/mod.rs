@@ -9,7 +9,7 @@ pub(super) use platform::select_cpu_platform;
 
 use super::fold::{Evaluator, chosen_branch};
 use super::inline::inline_calls;
-use super::rewriter::{Values, body_of, call_target, inner_first, short_name};
+use super::rewriter::{Values, blocks_of, body_of, call_target, inner_first, short_name};
 use super::verify::Checker;
 use super::{Outcome, Rewriter};
 use crate::diagnostic::Diagnostic;
@@ -91,8 +91,7 @@ pub(super) fn needs_refining<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>) -> bool {
 
 fn involves_dynamic_sizes<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>, operation: OperationRef<'c, 'a>) -> bool {
     let name = short_name(operation);
-    let parameters =
-        (0..operation.region_count()).filter_map(|region| operation.body(region)).flat_map(BlockExt::arguments);
+    let parameters = blocks_of(operation).flat_map(BlockExt::arguments);
     dynamic::is_dynamic(name)
         || name.ends_with("_dimension_size")
         || call_target(operation).is_some_and(calls::concerns_shapes)

@@ -5,7 +5,7 @@
 
 use super::super::fold::constant_integers;
 use super::super::functions::is_public;
-use super::super::rewriter::{Types, body_of, call_target, short_name};
+use super::super::rewriter::{Types, blocks_of, body_of, call_target, short_name};
 use super::{Outcome, Rewriter};
 use crate::mlir::prelude::*;
 use crate::mlir::{ValueMap, functions};
@@ -91,7 +91,7 @@ fn evidence_of_cpu<'c: 'a, 'a>(
                     known.extend(operation.outputs().into_iter().zip(last.inputs()).filter_map(constant));
                     blocks.push(branch);
                 }
-                _ => blocks.extend((0..operation.region_count()).filter_map(|region| operation.body(region))),
+                _ => blocks.extend(blocks_of(operation)),
             }
         }
     }

@@ -4,7 +4,7 @@ use super::super::rewriter::short_name;
 use super::{Checker, Outcome, Presented, pack};
 use crate::diagnostic::Diagnostic;
 use crate::ir::op::{ApiVersion, CustomCall, ExtendedOp, ReplicaGroups, Transfer};
-use crate::ir::{Op, Shape, rules};
+use crate::ir::{ArrayShape, Op, Shape, rules};
 use crate::mlir::prelude::*;
 use crate::mlir::result_layouts;
 use melior::ir::{Attribute, OperationRef};
@@ -27,13 +27,29 @@ impl<'c: 'a, 'a> Checker<'c, 'a> {
             Op::Dot { .. } | Op::Convolution { .. } | Op::Extended { op: ExtendedOp::DynamicConvolution { .. } } => {
                 product(name, presented)
             }
-            Op::Rng { .. } => operand_count(presented, 3),
+            Op::Rng { .. } => shape_operand(presented),
+            Op::RngBitGenerator { .. } => {
+                require!(
+                    operation.result_count() == 2,
+                    "{name}: expected 2 results, found {}",
+                    operation.result_count()
+                );
+                Ok(())
+            }
             Op::Call { is_composite: true } => composite(operation),
             Op::CustomCall { call } => custom_call(operation, call, presented),
             Op::AllToAll { dimensions, .. } if !dimensions.is_empty() => self.all_to_all(operation, presented),
             Op::Send { transfer } => channel(operation, transfer, ("DEVICE_TO_HOST", 2)),
             Op::Recv { transfer } => {
                 channel(operation, transfer, ("HOST_TO_DEVICE", 3)).and_then(|()| received(operation, presented))
+            }
+            Op::AllGather { use_global_device_ids: true, .. } => {
+                let found = channel_parameter(operation, "handle");
+                require!(
+                    found >= 0,
+                    "{name}: use_global_device_ids needs a channel id of at least 0, found {found} [all_gather_c5]"
+                );
+                Ok(())
             }
             Op::Infeed { .. } => received(operation, presented),
             Op::Extended { op: ExtendedOp::AsyncStart } => asynchronous_body(operation),
@@ -97,12 +113,21 @@ fn operand_count(presented: &Presented, expected: usize) -> Outcome {
     Ok(())
 }
 
+fn shape_operand(presented: &Presented) -> Outcome {
+    operand_count(presented, 3)?;
+    let (found, rank) = (&presented.operands[2], presented.result.as_array().map_or(0, ArrayShape::rank));
+    let is_list = |list: &ArrayShape| list.element.is_integer() && list.dims[..] == [rank as i64];
+    require!(found.as_array().is_some_and(is_list), "the shape must be a list of {rank} integers, found {found}");
+    Ok(())
+}
+
 fn product(name: &str, presented: &Presented) -> Outcome {
-    operand_count(presented, if name == "dynamic_conv" { 3 } else { 2 })?;
-    let (Shape::Array(lhs), Shape::Array(rhs)) = (&*presented.operands[0], &*presented.operands[1]) else {
+    let mut arrays = presented.operands.iter().map(|operand| operand.as_array());
+    let (Some(Some(lhs)), Some(Some(rhs))) = (arrays.next(), arrays.next()) else {
         return Ok(());
     };
     if name == "dot" {
+        operand_count(presented, 2)?;
         require!(lhs.rank() <= 2 && rhs.rank() <= 2, "the operands must be vectors or matrices, found {lhs} and {rhs}");
     } else if name != "dot_general" {
         let alike = lhs.element == rhs.element || (lhs.element.is_float() && rhs.element.is_float());
@@ -197,18 +222,17 @@ fn buffers(call: &CustomCall, presented: &Presented) -> Outcome {
     Ok(())
 }
 
+fn channel_parameter<'c: 'a, 'a>(operation: OperationRef<'c, 'a>, name: &str) -> i64 {
+    let channel = operation.find("channel_handle").and_then(|channel| channel.parameters("channel_handle"));
+    channel.and_then(|channel| channel.entry(name)?.as_integer()).unwrap_or(0)
+}
+
 /// `host` is the name and number of the kind of channel that a transfer with the host uses.
 fn channel<'c: 'a, 'a>(operation: OperationRef<'c, 'a>, transfer: &Transfer, host: (&str, i64)) -> Outcome {
-    let found = operation
-        .find("channel_handle")
-        .and_then(|handle| handle.parameters("channel_handle")?.entry("type")?.as_integer());
+    let found = channel_parameter(operation, "type");
     let (name, expected) = if transfer.is_host_transfer { host } else { ("DEVICE_TO_DEVICE", 1) };
     let is_checked = operation.full_name().starts_with("stablehlo.");
-    require!(
-        !is_checked || found == Some(expected),
-        "the channel's type must be {expected}, {name}, found {}",
-        found.unwrap_or(0)
-    );
+    require!(!is_checked || found == expected, "the channel's type must be {expected}, {name}, found {found}");
     Ok(())
 }
 

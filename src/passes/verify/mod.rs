@@ -59,7 +59,6 @@ impl<'c: 'a, 'a> Checker<'c, 'a> {
     pub fn verify(&self, operation: OperationRef<'c, 'a>) -> Outcome {
         let name = operation.full_name();
         let outcome = match name.split_once('.').unwrap_or_default() {
-            ("func", "func") => self.function(operation),
             ("stablehlo" | "mhlo" | "chlo" | "sdy", "return") => Self::terminator(operation),
             ("sdy", "mesh") => Ok(()),
             ("stablehlo" | "mhlo" | "chlo" | "sdy", "constant") => self.constant(operation),
@@ -112,19 +111,6 @@ impl<'c: 'a, 'a> Checker<'c, 'a> {
                 "constant: the result has the wrong shape: expected {expected}, found {found} [constant_c1]"
             ))
         })
-    }
-
-    /// MLIR's own verifier checks a `func.return`, but not a function that ends in the return of another dialect.
-    fn function(&self, function: OperationRef<'c, 'a>) -> Outcome {
-        let Some(last) = function.body(0).and_then(|block| block.terminator()) else { return Ok(()) };
-        if last.full_name() == "func.return" || !last.is_return() {
-            return Ok(());
-        }
-        let (expected, found) = (self.declared_signature(function)?.result, pack(&self.shapes(last.inputs())?));
-        if rules::compatible(&expected, &found) {
-            return Ok(());
-        }
-        Err(last.error(format!("the function must return {expected}, found {found}")))
     }
 
     fn declared_signature(&self, function: OperationRef<'c, 'a>) -> Outcome<Signature> {
