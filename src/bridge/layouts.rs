@@ -14,7 +14,8 @@ pub(super) fn implied_shape(computation: &Computation, id: InstructionId) -> Sha
         (Op::Tuple, _) if instruction.op == Op::Tuple => {
             Shape::Tuple(instruction.operands.iter().map(|&element| implied_shape(computation, element)).collect())
         }
-        (Op::CustomCall { .. } | Op::Constant { .. }, shape) => shape.clone(),
+        (Op::CustomCall { call }, shape) if call.operand_layouts.is_some() => shape.clone(),
+        (Op::Constant { .. }, shape) => shape.clone(),
         // The layout in which the transposition moves nothing.
         (Op::Transpose { permutation }, Shape::Array(array)) => {
             let mut layout = Layout::row_major(permutation.len());

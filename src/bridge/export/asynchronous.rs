@@ -75,8 +75,8 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         let result = self.exporter.codec.result_shape(inner)?;
         let (op, shape) = match op {
             Op::AllGather { mut collective, dimension, use_global_device_ids } => {
-                // To XLA, a bundle fixes the layout of what is gathered.
-                collective.constrain_layout |= start.region_count() == 0 && self.notes.opcode.is_none();
+                // XLA fixes the layout of what is gathered. An imported op says for itself whether to.
+                collective.constrain_layout |= self.notes.opcode.is_none();
                 (Op::AllGatherStart { collective, dimension, use_global_device_ids }, Shape::Tuple(vec![input, result]))
             }
             Op::AllReduce { collective, use_global_device_ids } => {

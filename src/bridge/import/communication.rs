@@ -113,6 +113,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         let mut results = inputs.clone();
         let op = match instruction.op.clone() {
             Op::AllGatherStart { collective, dimension, use_global_device_ids } => {
+                attributes.push((names::OPCODE, codec.string(instruction.op.name())));
                 let output = instruction.shape.as_tuple().and_then(|parts| parts.get(1));
                 results = self.importer.leaf_types(output.unwrap_or(&instruction.shape))?;
                 Op::AllGather { collective, dimension, use_global_device_ids }
@@ -141,11 +142,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         let ty = codec.function_type(&inputs, &results);
         let symbol =
             self.importer.define(Some(&instruction.name), region, ty, [thread].into_iter().collect(), self.location);
-        attributes.extend([
-            thread,
-            ("called_computation", codec.symbol(&symbol)),
-            (names::OPCODE, codec.string(instruction.op.name())),
-        ]);
+        attributes.extend([thread, ("called_computation", codec.symbol(&symbol))]);
         let start = Op::AsyncStart { execution_thread: Vec::new(), aliases: Vec::new() };
         self.bundle(instruction, &start, &operands, (self.one_or_tuple_type(&inputs), &results), &attributes)
     }
@@ -199,7 +196,10 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         attributes.retain(|(name, _)| ![names::SHARDING, names::XLA_SHAPE].contains(name));
         if let Some(sharding) = &instruction.annotations().sharding {
             let mut leaves: Vec<_> = leaf_shardings(sharding, &instruction.shape).into_iter().cloned().collect();
-            leaves.truncate(result.leaves().count());
+            // The start has a number between its data and its token.
+            let token = leaves.pop().filter(|_| !is_send);
+            leaves.truncate(if is_send { 1 } else { data.leaves().count() });
+            leaves.extend(token);
             let text = match &leaves[..] {
                 [only] => only.to_string(),
                 _ => crate::hlo::Sharding::from(ShardingKind::Tuple(leaves)).to_string(),
