@@ -95,7 +95,8 @@ ParseResult readLayout(Reader &reader, const Element &element, unsigned layout) 
     else if (succeeded(parser.parseOptionalKeyword(letters.take_back())))
       part = -1;
     else if (OptionalParseResult number = parser.parseOptionalInteger(part); !number.has_value() || part < 0)
-      return reader.error("expected '" + letters.take_front() + "', '" + letters.take_back() + "' or a spatial dimension");
+      return reader.error("expected '" + letters.take_front() + "', '" + letters.take_back() +
+                          "' or a spatial dimension");
     else if (*number)
       return failure();
     parts.emplace_back(part, dimension++);
@@ -135,7 +136,8 @@ void writeConvolutionLayouts(const Writer &writer, const Element &element) {
     for (auto [part, dimension] : llvm::enumerate(dimensions))
       parts[dimension] = part;
     out << Layouts[layout].prefix << '[';
-    llvm::interleaveComma(parts, out, [&](int64_t part) { part < 2 ? out << Layouts[layout].letters[part] : out << part - 2; });
+    llvm::interleaveComma(parts, out,
+                          [&](int64_t part) { part < 2 ? out << Layouts[layout].letters[part] : out << part - 2; });
     out << ']';
   }
 }

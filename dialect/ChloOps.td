@@ -1,8 +1,8 @@
 // The ops of CHLO, but for constant, ragged_dot and scan, which it shares with MHLO.
 
 foreach name = ["_asin_acos_kernel", "acos", "acosh", "asin", "asinh", "atan", "atanh", "bessel_i1e", "conj", "cosh",
-                "digamma", "erf", "erf_inv", "erfc", "is_inf", "is_neg_inf", "is_pos_inf", "lgamma", "mulhi", "next_after",
-                "polygamma", "sinh", "square", "tan", "zeta"] in
+                "digamma", "erf", "erf_inv", "erfc", "is_inf", "is_neg_inf", "is_pos_inf", "lgamma", "mulhi",
+                "next_after", "polygamma", "sinh", "square", "tan", "zeta"] in
   def : Op<Chlo, name, [], " $operands$attributes : $operand_types -> $result_types">;
 
 defvar BroadcastDimensions = Optional<Ints<"broadcast_dimensions">>;

@@ -86,8 +86,9 @@ class TableDialect final : public Dialect {
 public:
   TableDialect(MLIRContext *context, const Definitions &definitions)
       : Dialect(definitions.name, context, definitions.dialectId), definitions(definitions) {
-    addAttribute(definitions.attributeId, AbstractAttribute::get(*this, {}, isTableTrait, walkAttribute, replaceInAttribute,
-                                                                 definitions.attributeId, definitions.name));
+    addAttribute(definitions.attributeId,
+                 AbstractAttribute::get(*this, {}, isTableTrait, walkAttribute, replaceInAttribute,
+                                        definitions.attributeId, definitions.name));
     mlir::detail::AttributeUniquer::registerAttribute<TableAttr>(context, definitions.attributeId);
     addType(definitions.typeId,
             AbstractType::get(*this, {}, isTableTrait, walkType, replaceInType, definitions.typeId, definitions.name));

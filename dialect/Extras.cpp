@@ -18,16 +18,14 @@ struct Place {
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(Place)
 };
 
-Location withPlace(uintptr_t place, Location location) {
-  return OpaqueLoc::get(place, TypeID::get<Place>(), location);
-}
+Location withPlace(uintptr_t place, Location location) { return OpaqueLoc::get(place, TypeID::get<Place>(), location); }
 
 MlirStringRef wrapBytes(ArrayRef<char> bytes) { return mlirStringRefCreate(bytes.data(), bytes.size()); }
 
 } // namespace
 
-// `source` is followed by a NUL. With `place`, each op's location is wrapped around what it makes of the op's offset and
-// length. Nothing is verified.
+// `source` is followed by a NUL. With `place`, each op's location is wrapped around what it makes of the op's offset
+// and length. Nothing is verified.
 extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, MlirStringRef name,
                                      uintptr_t (*place)(size_t, size_t)) {
   llvm::SourceMgr sources;

@@ -26,7 +26,7 @@ StringRef takeToken(StringRef &text) {
 }
 
 const Directive *findDirective(StringRef name) {
-  for (ArrayRef<Directive> directives : {opDirectives(), attributeDirectives()})
+  for (ArrayRef<Directive> directives : {opDirectives(), regionDirectives(), attributeDirectives()})
     for (const Directive &directive : directives)
       if (directive.name == name)
         return &directive;
@@ -78,19 +78,32 @@ std::vector<Element> compileGroup(Definition &definition, StringRef &format) {
 
 ParseResult optionalToken(AsmParser &parser, StringRef token) {
   switch (token.front()) {
-  case '(': return parser.parseOptionalLParen();
-  case ')': return parser.parseOptionalRParen();
-  case '[': return parser.parseOptionalLSquare();
-  case ']': return parser.parseOptionalRSquare();
-  case '{': return parser.parseOptionalLBrace();
-  case '}': return parser.parseOptionalRBrace();
-  case '<': return parser.parseOptionalLess();
-  case '>': return parser.parseOptionalGreater();
-  case ',': return parser.parseOptionalComma();
-  case ':': return parser.parseOptionalColon();
-  case '=': return parser.parseOptionalEqual();
-  case '-': return parser.parseOptionalArrow();
-  default: return parser.parseOptionalKeyword(token);
+  case '(':
+    return parser.parseOptionalLParen();
+  case ')':
+    return parser.parseOptionalRParen();
+  case '[':
+    return parser.parseOptionalLSquare();
+  case ']':
+    return parser.parseOptionalRSquare();
+  case '{':
+    return parser.parseOptionalLBrace();
+  case '}':
+    return parser.parseOptionalRBrace();
+  case '<':
+    return parser.parseOptionalLess();
+  case '>':
+    return parser.parseOptionalGreater();
+  case ',':
+    return parser.parseOptionalComma();
+  case ':':
+    return parser.parseOptionalColon();
+  case '=':
+    return parser.parseOptionalEqual();
+  case '-':
+    return parser.parseOptionalArrow();
+  default:
+    return parser.parseOptionalKeyword(token);
   }
 }
 
@@ -228,15 +241,19 @@ ParseResult readGroup(Reader &reader, ArrayRef<Element> group) {
   return *present ? reader.read(group.drop_front()) : success();
 }
 
-void writeNested(AsmPrinter &printer, Attribute value) { writeAttribute(printer, cast<TableAttr>(value), Form::Nested); }
+void writeNested(AsmPrinter &printer, Attribute value) {
+  writeAttribute(printer, cast<TableAttr>(value), Form::Nested);
+}
 
 } // namespace
 
-std::vector<Element> compileFormat(Definition &definition, StringRef format) { return compileGroup(definition, format); }
+std::vector<Element> compileFormat(Definition &definition, StringRef format) {
+  return compileGroup(definition, format);
+}
 
 ParseResult Reader::read(ArrayRef<Element> format) {
   for (const Element &element : format) {
-    if (element.directive           ? element.directive->read(*this, element)
+    if (element.directive            ? element.directive->read(*this, element)
         : !element.group.empty()     ? readGroup(*this, element.group)
         : !element.arguments.empty() ? field(element.arguments[0].field)
                                      : text(element.text))

@@ -76,6 +76,7 @@ struct Directive {
 };
 
 ArrayRef<Directive> opDirectives();
+ArrayRef<Directive> regionDirectives();
 ArrayRef<Directive> attributeDirectives();
 
 std::vector<Element> compileFormat(Definition &definition, StringRef format);

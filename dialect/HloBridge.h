@@ -55,8 +55,8 @@ MlirType hloBridgeTypeGetMembers(MlirType type);
 // How bytecode holds an attribute that an op declares.
 typedef enum { HloBridgePropertyRequired, HloBridgePropertyOptional, HloBridgePropertySegments } HloBridgePropertyForm;
 
-// The name of an op's declared attribute at `position` in alphabetical order, and its form. Empty past the last, and for
-// an op of any other dialect. The text is static.
+// The name of an op's declared attribute at `position` in alphabetical order, and its form. Empty past the last, and
+// for an op of any other dialect. The text is static.
 MlirStringRef hloBridgeOperationGetProperty(MlirStringRef name, intptr_t position, HloBridgePropertyForm *form);
 
 #ifdef __cplusplus

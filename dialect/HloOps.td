@@ -9,10 +9,10 @@ class Prefixed<string text> { string format = " $operands" # text # "$attributes
 
 // Elementwise ops
 
-foreach name = ["abs", "add", "and", "atan2", "ceil", "clamp", "convert", "count_leading_zeros", "divide", "floor", "fma",
-                "imag", "maximum", "minimum", "multiply", "negate", "not", "or", "popcnt", "power", "real", "remainder",
-                "round_nearest_afz", "round_nearest_even", "shift_left", "shift_right_arithmetic", "shift_right_logical",
-                "sign", "subtract", "uniform_dequantize", "uniform_quantize", "xor"] in
+foreach name = ["abs", "add", "and", "atan2", "ceil", "clamp", "convert", "count_leading_zeros", "divide", "floor",
+                "fma", "imag", "maximum", "minimum", "multiply", "negate", "not", "or", "popcnt", "power", "real",
+                "remainder", "round_nearest_afz", "round_nearest_even", "shift_left", "shift_right_arithmetic",
+                "shift_right_logical", "sign", "subtract", "uniform_dequantize", "uniform_quantize", "xor"] in
   def : Op<Hlo, name, [], OneType>;
 
 foreach name = ["cbrt", "cosine", "exp2", "exponential", "exponential_minus_one", "log", "log2", "log_plus_one",
@@ -87,7 +87,8 @@ def : Op<Hlo, "reduce_window", [
 def : Op<Hlo, "select_and_scatter", [Optional<Ints<"window_dimensions">>, Strides, Padding]>;
 def : Op<Hlo, "sort", [Optional<Int<"dimension">>, Optional<Bool<"is_stable">>]>;
 def : Op<Mhlo, "topk", [Int<"k">, Optional<Bool<"largest">>, Optional<Bool<"is_stable">>],
-  "($operands, k = $k(?, largest = $largest?)(?, is_stable = $is_stable?))$attributes : $operand_types -> ($result_types)">;
+  "($operands, k = $k(?, largest = $largest?)(?, is_stable = $is_stable?))$attributes"
+  # " : $operand_types -> ($result_types)">;
 
 let traits = "Isolated" in def : Op<"mhlo chlo", "scan",
   [Int<"dimension">, Optional<Int<"scan_dim_size">>, Optional<Bool<"is_reverse">>, Optional<Bool<"is_associative">>,
@@ -196,7 +197,8 @@ let traits = "SideEffects" in {
   def : Op<Hlo, "infeed", [Optional<String<"infeed_config">>, Optional<Any<"layout">>]>;
   def : Op<Hlo, "outfeed", [Optional<String<"outfeed_config">>]>;
   foreach name = ["send", "recv"] in
-    def : Op<Hlo, name, [Any<"channel_handle">, Optional<Bool<"is_host_transfer">>, Optional<Pairs<"source_target_pairs">>]>;
+    def : Op<Hlo, name,
+      [Any<"channel_handle">, Optional<Bool<"is_host_transfer">>, Optional<Pairs<"source_target_pairs">>]>;
 
   def : Op<Stablehlo, "async_start">;
   def : Op<Mhlo, "async_start", [Any<"called_computation">, String<"execution_thread">]>;

@@ -33,8 +33,8 @@ bool formatFits(const Writer &writer) {
   Operation *op = writer.op;
   if (writer.definition.format.empty() || op->getNumSuccessors() || !fieldsFit(writer))
     return false;
-  unsigned missing =
-      (op->getNumOperands() ? Operands : 0u) | (op->getNumResults() ? Results : 0u) | (op->getNumRegions() ? Regions : 0u);
+  unsigned missing = (op->getNumOperands() ? Operands : 0u) | (op->getNumResults() ? Results : 0u) |
+                     (op->getNumRegions() ? Regions : 0u);
   for (const Element &element : writer.definition.format) {
     if (const Directive *directive = element.directive) {
       if (directive->fits && !directive->fits(writer, element))
@@ -219,7 +219,9 @@ public:
   }
 
   // Folding, simplifying and verifying are done in Rust, and no attribute is filled in by default.
-  LogicalResult foldHook(Operation *, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &) override { return failure(); }
+  LogicalResult foldHook(Operation *, ArrayRef<Attribute>, SmallVectorImpl<OpFoldResult> &) override {
+    return failure();
+  }
   void getCanonicalizationPatterns(RewritePatternSet &, MLIRContext *) override {}
   LogicalResult verifyInherentAttrs(OperationName, NamedAttrList &, function_ref<InFlightDiagnostic()>) override {
     return success();

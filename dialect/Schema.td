@@ -1,10 +1,10 @@
-// How ops, attributes and types are declared. Each becomes a row of a C++ table, and one implementation serves them all,
-// which keeps the dialects quick to compile and to load.
+// How ops, attributes and types are declared. Each becomes a row of a C++ table, and one implementation serves them
+// all, which keeps the dialects quick to compile and to load.
 //
 // A format is the text that is printed, with these in it:
 //
 //   $field               a field, in the short syntax of its kind
-//   $directive           syntax from OpSyntax.cpp or AttributeSyntax.cpp
+//   $directive           syntax from one of the files *Syntax.cpp
 //   ${directive a b}     the same, for the fields a and b
 //   ${keyed a key:b}     `a = ..., key = ...` for the fields that are there, read in any order
 //   ${bare a}            an attribute without its angle brackets

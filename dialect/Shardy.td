@@ -19,7 +19,8 @@ def : Attribute<Sdy, "dimension_sharding", [Axes<"axes">, Bool<"is_closed">, May
 def : Attribute<Sdy, "sharding",
   [Any<"mesh_or_ref">, List<"dim_shardings", "dimension_sharding">, Optional<Axes<"replicated_axes">>,
    Optional<Axes<"unreduced_axes">>, ReductionOp],
-  "<${mesh mesh_or_ref}, $dim_shardings(?, replicated=$replicated_axes?)(?, unreduced=(?$reduction_op?)$unreduced_axes?)>">;
+  "<${mesh mesh_or_ref}, $dim_shardings(?, replicated=$replicated_axes?)"
+  # "(?, unreduced=(?$reduction_op?)$unreduced_axes?)>">;
 def : Attribute<Sdy, "sharding_per_value", [List<"shardings", "sharding">], "<$shardings>">;
 
 // A rule names the factors of each dimension, as an einsum does.

@@ -8,7 +8,23 @@
 namespace hlo_bridge {
 
 enum class Kind {
-  Any, Bool, Bools, Choice, Float, Int, Int32, Ints, List, MaybeInt, Nested, Pairs, Segments, String, Symbol, Type, Word
+  Any,
+  Bool,
+  Bools,
+  Choice,
+  Float,
+  Int,
+  Int32,
+  Ints,
+  List,
+  MaybeInt,
+  Nested,
+  Pairs,
+  Segments,
+  String,
+  Symbol,
+  Type,
+  Word
 };
 
 enum Traits {

@@ -1,0 +1,32 @@
+// What the directives of ops share. OpSyntax.cpp defines it.
+
+#ifndef HLO_BRIDGE_OP_SYNTAX_H
+#define HLO_BRIDGE_OP_SYNTAX_H
+
+#include "Format.h"
+
+namespace hlo_bridge {
+
+using Delimiter = AsmParser::Delimiter;
+
+inline OpAsmPrinter &opPrinter(const Writer &writer) { return static_cast<OpAsmPrinter &>(writer.printer); }
+
+// Only an op's format has these directives, so its reader is an OpReader.
+template <ParseResult (*read)(OpReader &, const Element &)> ParseResult ofOp(Reader &reader, const Element &element) {
+  return read(static_cast<OpReader &>(reader), element);
+}
+
+bool allAre(ValueRange values, Type type);
+ParseResult readOperands(OpReader &reader, const Element &);
+ParseResult readKeywordAttributes(OpReader &reader, const Element &);
+void writeKeywordAttributes(const Writer &writer, const Element &);
+ParseResult readSignature(OpReader &reader, const Element &);
+void writeSignature(const Writer &writer, const Element &);
+ParseResult readOperandTypes(OpReader &reader, const Element &);
+void writeOperandTypes(const Writer &writer, const Element &);
+bool hasOperands(const Writer &writer, const Element &);
+bool fitsPassedThrough(const Writer &writer, const Element &);
+
+} // namespace hlo_bridge
+
+#endif
