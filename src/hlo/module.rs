@@ -29,7 +29,8 @@ pub struct Module {
     pub entry: ComputationId,
     /// Whether instructions must run in the order in which they stand.
     pub is_scheduled: bool,
-    /// The layouts that the caller sees. `None` where they are those of the entry's own parameters and root.
+    /// The layouts that the caller sees. `None` where they are those of the entry's own parameters and root. As in
+    /// XLA, its element types and sizes do not count: see [`Self::signature`].
     pub entry_layout: Option<Signature>,
     /// `input_output_alias`
     pub aliases: Vec<InputOutputAlias>,
@@ -125,7 +126,7 @@ pub struct Instruction {
     /// Earlier instructions of the same computation.
     pub operands: SmallVec<[InstructionId; 4]>,
     /// In the order of [`crate::ir::op::OpInfo::calls`]. An `async-update` or `async-done` has none if its
-    /// operand is the previous step.
+    /// operand shows which op it continues.
     pub called: SmallVec<[ComputationId; 2]>,
     /// Where it came from in the user's program.
     pub metadata: Option<Box<Metadata>>,
@@ -150,7 +151,19 @@ impl Module {
 
     /// The shapes that the program takes and returns, with the layouts that its caller sees.
     pub fn signature(&self) -> Signature {
-        self.entry_layout.clone().unwrap_or_else(|| self.entry_computation().signature())
+        let mut signature = self.entry_computation().signature();
+        if let Some(layout) = &self.entry_layout {
+            let parameters = signature.parameters.iter_mut().zip(&layout.parameters);
+            for (shape, layout) in parameters.chain([(&mut signature.result, &layout.result)]) {
+                *shape = shape.laid_out_as(layout).unwrap_or_else(|| std::mem::take(shape));
+            }
+        }
+        signature
+    }
+
+    /// The entry layout as it is written down.
+    pub(super) fn written_layout(&self) -> Signature {
+        self.entry_layout.clone().unwrap_or_else(|| self.signature())
     }
 
     /// Sets the layouts that the caller sees, and keeps them only if the entry's own differ.

@@ -96,7 +96,7 @@ fn verify_entry(module: &Module, entry: &Signature) -> Result<()> {
             layout.parameters.iter().zip(&entry.parameters).chain([(&layout.result, &entry.result)])
         {
             ensure!(
-                rules::compatible(found, expected),
+                expected.laid_out_as(found).is_some(),
                 "entry_computation_layout has {found} where the entry has {expected}"
             );
             verify_layouts(found, 0)?;

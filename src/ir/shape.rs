@@ -106,13 +106,30 @@ impl Shape {
         index.iter().try_fold(self, |shape, &step| shape.as_tuple()?.get(usize::try_from(step).ok()?))
     }
 
-    /// The same shape, row-major throughout.
-    pub fn without_layouts(&self) -> Self {
+    /// This shape in the layouts of another. `None` unless they have the same tuples, and arrays of the same ranks.
+    pub fn laid_out_as(&self, other: &Self) -> Option<Self> {
+        let laid_out = |array: &ArrayShape, other: &ArrayShape| {
+            (array.rank() == other.rank()).then(|| ArrayShape { layout: other.layout.clone(), ..array.clone() })
+        };
+        match (self, other) {
+            (Self::Array(array), Self::Array(other)) => laid_out(array, other).map(Self::Array),
+            (Self::Buffer(array), Self::Buffer(other)) => laid_out(array, other).map(Self::Buffer),
+            (Self::Tuple(elements), Self::Tuple(others)) if elements.len() == others.len() => elements
+                .iter()
+                .zip(others)
+                .map(|(it, other)| it.laid_out_as(other))
+                .collect::<Option<_>>()
+                .map(Self::Tuple),
+            _ => (self == other).then(|| self.clone()),
+        }
+    }
+
+    /// Visits each array in the shape, to change it.
+    pub fn for_each_array_mut(&mut self, visit: &mut impl FnMut(&mut ArrayShape)) {
         match self {
-            Self::Array(array) => Self::Array(ArrayShape { layout: None, ..array.clone() }),
-            Self::Buffer(array) => Self::Buffer(ArrayShape { layout: None, ..array.clone() }),
-            Self::Tuple(elements) => Self::Tuple(elements.iter().map(Self::without_layouts).collect()),
-            Self::Token | Self::Opaque => self.clone(),
+            Self::Array(array) | Self::Buffer(array) => visit(array),
+            Self::Tuple(elements) => elements.iter_mut().for_each(|element| element.for_each_array_mut(visit)),
+            Self::Token | Self::Opaque => {}
         }
     }
 

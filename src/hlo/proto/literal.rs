@@ -73,7 +73,7 @@ fn decode_array(message: &Message, shape: ArrayShape) -> Result<Literal> {
         return Err(Diagnostic::new(format!("a literal of {shape} that does not fill its bounds is not supported")));
     }
     let shape = ArrayShape { dynamic: 0, ..shape };
-    let (element, width) = (shape.element, shape.element.bytes());
+    let element = shape.element;
     let (number, is_varint) = data_field(element);
     let mut data = Vec::new();
     if is_varint {
@@ -81,6 +81,12 @@ fn decode_array(message: &Message, shape: ArrayShape) -> Result<Literal> {
     } else {
         message.chunks(number).try_for_each(|chunk| chunk.map(|chunk| data.extend_from_slice(chunk)))?;
     }
+    from_stored(shape, data)
+}
+
+/// The literal whose elements are these, in the order of its layout. With none, it is elided.
+pub(super) fn from_stored(shape: ArrayShape, mut data: Vec<u8>) -> Result<Literal> {
+    let (element, width) = (shape.element, shape.element.bytes());
     if element.bits() < 8 {
         data.iter_mut().for_each(|byte| *byte &= (1 << element.bits()) - 1);
     }

@@ -33,40 +33,19 @@ mod field;
 mod literal;
 mod module;
 mod shape;
+mod snapshot;
 mod wire;
+
+pub use snapshot::{Snapshot, from_proto};
 
 use super::{Module, Result, Sharding};
 use crate::diagnostic::Diagnostic;
-use crate::ir::Literal;
 use wire::{Message, Writer};
 
 /// A value that is one of XLA's messages.
 trait Proto: Sized {
     fn decode(message: &Message) -> Result<Self>;
     fn encode(&self, writer: &mut Writer);
-}
-
-/// A module, and the arguments that it was run on.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Snapshot {
-    /// The program.
-    pub module: Module,
-    /// One for each parameter, or none if none were saved. A token is an empty tuple.
-    pub arguments: Vec<Literal>,
-}
-
-impl Snapshot {
-    /// Reads an `HloSnapshot`, an `HloProto` or an `HloModuleProto`. Only the first has arguments.
-    pub fn from_proto(bytes: &[u8]) -> Result<Self> {
-        let (module, snapshot) = unwrap(bytes)?;
-        Ok(Self { module: Module::decode(&module)?, arguments: snapshot.list(2)? })
-    }
-}
-
-/// Reads the module in an `HloModuleProto`, an `HloProto` or an `HloSnapshot`. Shapes are not checked: see
-/// [`verify`](super::verify). A constant with no literal is elided.
-pub fn from_proto(bytes: &[u8]) -> Result<Module> {
-    Module::decode(&unwrap(bytes)?.0)
 }
 
 /// Writes an `HloModuleProto` whose ids fit 32 bits. It is an error if that would take 2 GiB, which no reader accepts.
@@ -77,27 +56,6 @@ pub fn to_proto(module: &Module) -> Result<Vec<u8>> {
         return Err(Diagnostic::new("the module is too large for a proto, which must stay under 2 GiB"));
     }
     Ok(writer.bytes)
-}
-
-/// The module's message, and the snapshot's if there is one. Each wrapper holds the next in its first field.
-fn unwrap(bytes: &[u8]) -> Result<(Message<'_>, Message<'_>)> {
-    let outer = Message::new(bytes)?;
-    if holds_instructions(&outer) {
-        return Ok((outer, Message::default()));
-    }
-    let middle = Message::new(outer.bytes(1).unwrap_or_default()).unwrap_or_default();
-    if holds_instructions(&middle) {
-        return Ok((middle, Message::default()));
-    }
-    let inner = Message::new(middle.bytes(1).unwrap_or_default()).ok().filter(holds_instructions);
-    let inner = inner.ok_or_else(|| Diagnostic::new("this proto is no HloModuleProto, HloProto or HloSnapshot"))?;
-    Ok((inner, outer))
-}
-
-/// Whether a message has a word where a module has its first opcode. The wrappers have numbers there, or nothing.
-fn holds_instructions(message: &Message) -> bool {
-    let opcode = || message.messages(3).next()?.ok()?.messages(2).next()?.ok()?.str(2).ok();
-    opcode().is_some_and(super::names::is_identifier)
 }
 
 impl Sharding {

@@ -50,7 +50,7 @@ impl Proto for Module {
     fn encode(&self, writer: &mut Writer) {
         writer.bytes(1, &self.name).bytes(2, &self.entry_computation().name);
         let schedule = encode_computations(self, writer);
-        writer.put(4, &self.signature()).int(6, computation_id(self.entry));
+        writer.put(4, &self.written_layout()).int(6, computation_id(self.entry));
         if self.is_scheduled {
             writer.explicit_bytes(7, schedule.bytes);
         }

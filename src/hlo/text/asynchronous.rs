@@ -51,7 +51,10 @@ impl Parser<'_> {
                 self.continue_chain(step, wrapped, callee)?;
                 callee
             }
-            _ => return Ok(()),
+            _ => match passed_on(scope, step).and_then(|source| scope.wrapped.get(&source)) {
+                Some(&callee) => callee,
+                None => return Ok(()),
+            },
         };
         scope.wrapped.insert(InstructionId(scope.computation.instructions.len() as u32), callee);
         if wrapped.is_some() {
@@ -99,6 +102,18 @@ impl Parser<'_> {
         let root = computation.root_instruction();
         root.op.check_operand_count(root.operands.len())?;
         Ok(self.module.push(computation))
+    }
+}
+
+/// The instruction whose value this one passes on unchanged.
+fn passed_on(scope: &Scope, instruction: &Instruction) -> Option<InstructionId> {
+    let first = *instruction.operands.first()?;
+    match (&instruction.op, &scope.computation[first]) {
+        (Op::OptimizationBarrier | Op::Copy, _) => Some(first),
+        (&Op::GetTupleElement { index }, Instruction { op: Op::Tuple, operands, .. }) => {
+            operands.get(usize::try_from(index).ok()?).copied()
+        }
+        _ => None,
     }
 }
 

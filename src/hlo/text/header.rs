@@ -177,7 +177,7 @@ impl Output<'_> {
             self.str(", buffer_donor={ (").join("), (", &module.donors, Self::put).str(") }");
         }
         self.attribute("alias_passthrough_params", module.alias_passthrough_params.then_some(&true));
-        self.attribute("entry_computation_layout", Some(&module.signature()));
+        self.attribute("entry_computation_layout", Some(&module.written_layout()));
         for (name, flags) in [
             ("allow_spmd_sharding_propagation_to_parameters", &module.propagate_sharding_to_parameters),
             ("allow_spmd_sharding_propagation_to_output", &module.propagate_sharding_to_output),

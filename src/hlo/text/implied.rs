@@ -25,7 +25,11 @@ impl Parser<'_> {
         let in_flight = |data| Shape::Tuple(vec![data, Shape::array(ElementType::U32, []), Shape::Token]);
         let mut copy_of_operand = || first_operand.map(|shape| self.charge(shape).map(|()| shape.clone())).transpose();
         match &mut instruction.op {
-            Op::Constant { .. } => make_static(&mut instruction.shape),
+            // A constant's sizes are all known, and XLA never keeps its elements packed.
+            Op::Constant { .. } => instruction.shape.for_each_array_mut(&mut |array| {
+                array.dynamic = 0;
+                array.layout = array.layout.take().and_then(Layout::unpacked);
+            }),
             Op::AfterAll | Op::SendDone { .. } => instruction.shape = Shape::Token,
             Op::Outfeed { .. } => instruction.shape = copy_of_operand().map(|_| Shape::Token)?,
             Op::AddDependency => instruction.shape = copy_of_operand()?.unwrap_or_default(),
@@ -66,7 +70,10 @@ impl Parser<'_> {
         let called: Vec<_> = instruction.called.iter().map(|&callee| self.module[callee].signature()).collect();
         called.iter().flat_map(|it| it.parameters.iter().chain([&it.result])).try_for_each(|it| self.charge(it))?;
         let mut shape = match (&instruction.op, &operands[..]) {
-            (Op::Broadcast { dimensions }, [Shape::Array(operand)]) if dimensions.is_empty() => operand.clone().into(),
+            // With no shape, XLA reads `dimensions` as the sizes to put in front.
+            (Op::Broadcast { dimensions }, [Shape::Array(operand)]) if fits_in_front(dimensions, operand) => {
+                Shape::array(operand.element, dimensions.iter().chain(&operand.dims).copied())
+            }
             (op, _) => rules::infer(op, &operands, &called.iter().collect::<Vec<_>>())?,
         };
         self.charge(&shape)?;
@@ -77,12 +84,17 @@ impl Parser<'_> {
     }
 }
 
+fn fits_in_front(sizes: &[i64], array: &ArrayShape) -> bool {
+    array.is_static() && sizes.len() + array.rank() <= ArrayShape::MAX_RANK && sizes.iter().all(|&size| size >= 0)
+}
+
 /// An elementwise op keeps the layout of an operand, and a transpose moves no data.
 fn inferred_layout(op: &Op, operands: &[&Shape]) -> Option<Layout> {
     let layout = |operand: usize| operands.get(operand)?.as_array()?.layout.clone();
     match op {
-        Op::Unary { .. } | Op::Binary { .. } | Op::Compare { .. } | Op::Fma => layout(0),
-        Op::Reverse { .. } | Op::Sort { .. } => layout(0),
+        Op::Unary { .. } | Op::Binary { .. } | Op::Fma => layout(0),
+        Op::Compare { .. } => layout(0)?.unpacked(),
+        Op::Reverse { .. } | Op::Sort { .. } | Op::SelectAndScatter { .. } => layout(0),
         Op::Select | Op::Clamp => layout(1),
         Op::Transpose { permutation } => {
             let mut layout = layout(0).unwrap_or_else(|| Layout::row_major(permutation.len()));
@@ -92,17 +104,5 @@ fn inferred_layout(op: &Op, operands: &[&Shape]) -> Option<Layout> {
             layout.unless_plain()
         }
         _ => None,
-    }
-}
-
-/// A constant's sizes are all known, and XLA never keeps its elements packed.
-fn make_static(shape: &mut Shape) {
-    match shape {
-        Shape::Tuple(elements) => elements.iter_mut().for_each(make_static),
-        Shape::Array(array) => {
-            array.dynamic = 0;
-            array.layout = array.layout.take().and_then(Layout::unpacked);
-        }
-        _ => {}
     }
 }

@@ -4,8 +4,8 @@ use super::Cursor;
 use super::cursor::{Keys, Word};
 use crate::diagnostic::Diagnostic;
 use crate::hlo::names::Uniquer;
-use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, MAX_NESTING, Module, Result, Signature};
-use crate::ir::{Op, Shape, rules};
+use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, MAX_NESTING, Module, Result};
+use crate::ir::{Layout, Op, Shape, rules};
 use rustc_hash::FxHashMap;
 
 /// How many arrays and tuples the shapes that a text leaves out may have in all, beyond one for each byte of it.
@@ -134,9 +134,14 @@ impl<'a> Parser<'a> {
 
     fn settle_entry_layout(&mut self, is_row_major: bool) {
         let layout = self.module.entry_layout.take().or_else(|| {
-            let Signature { parameters, result } = is_row_major.then(|| self.module.signature())?;
-            let parameters = parameters.iter().map(Shape::without_layouts).collect();
-            Some(Signature { parameters, result: result.without_layouts() })
+            let mut signature = is_row_major.then(|| self.module.signature())?;
+            for shape in signature.parameters.iter_mut().chain([&mut signature.result]) {
+                shape.for_each_array_mut(&mut |array| {
+                    let details = array.layout.take().and_then(|layout| layout.details);
+                    array.layout = Layout { details, ..Layout::row_major(array.rank()) }.unless_plain();
+                });
+            }
+            Some(signature)
         });
         self.module.set_entry_layout(layout);
     }
@@ -198,6 +203,10 @@ impl<'a> Parser<'a> {
     /// A computation's name, or its body.
     pub fn callee(&mut self) -> Result<ComputationId> {
         if self.cursor.peek() == b'{' {
+            let (start, mut ahead) = (self.cursor.offset(), self.cursor);
+            if ahead.list::<_, Vec<_>>(b"{}", Cursor::name).is_ok() {
+                return Err(ahead.error_since(start, "expects one computation's name, without braces, or its body"));
+            }
             self.cursor.enter()?;
             return self.body("_").inspect(|_| self.cursor.leave());
         }
