@@ -2,6 +2,8 @@
 
 #[cfg(feature = "mlir")]
 pub mod bridge;
+#[cfg(feature = "mlir")]
+pub mod codegen;
 pub mod diagnostic;
 #[cfg(feature = "mlir")]
 pub mod ffi;

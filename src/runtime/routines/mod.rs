@@ -9,7 +9,7 @@ mod tests;
 mod top_k;
 
 pub use fft::Fft;
-pub use sort::{Comparator, SortByKey, SortWith};
+pub use sort::{SortByKey, SortWith};
 pub use top_k::TopK;
 
 /// A kernel that maps each row of its operands to a row of its results.

@@ -1,0 +1,184 @@
+//! Emits indices, loads and stores. None touches an element outside its array, not even in a lane that is unused.
+
+use super::builder::{Kind, Value};
+use super::values::{Bases, Values};
+use crate::codegen::kernel::{Access, Affine, Store, Term};
+use crate::scalar::{Primitive, Type};
+
+impl<'c, 'a> Values<'c, 'a, '_> {
+    /// How far an index moves from lane to lane, and the number of lanes. `None` if it does not move evenly.
+    fn lane_stride(&self, index: &Affine) -> Option<(i64, i64)> {
+        let moving = self.lanes.map(|(along, lanes)| (index.stride(along), lanes)).filter(|&(stride, _)| stride != 0);
+        index.values().all(|value| self.lanes_of(value) == 1).then_some(moving.unwrap_or((0, 1)))
+    }
+
+    fn constant_of(&self, index: &Affine, copy: usize) -> i64 {
+        index.constant.wrapping_add(self.copies.map_or(0, |(along, _)| index.stride(along).wrapping_mul(copy as i64)))
+    }
+
+    /// The sum of some terms, in the first lane if they are counters. `None` is zero.
+    fn sum(
+        &self,
+        terms: impl Iterator<Item = (Term, i64)>,
+        ty: Type,
+        copy: usize,
+        lanes: i64,
+    ) -> Option<Value<'c, 'a>> {
+        let builder = self.builder;
+        let products = terms.filter_map(|(term, by)| {
+            let value = match term {
+                Term::Counter(counter) => self.counters[counter.0 as usize]?,
+                Term::Value(value) => self.get(value, copy, lanes),
+            };
+            let value = builder.primitive(Primitive::Resize, ty, &[value]);
+            Some(if by == 1 {
+                value
+            } else {
+                builder.like("llvm.mul", &[value, builder.constant(ty, by as u64, lanes)])
+            })
+        });
+        products.reduce(|sum, product| builder.like("llvm.add", &[sum, product]))
+    }
+
+    pub(super) fn index(&self, index: &Affine, ty: Type, copy: usize) -> Value<'c, 'a> {
+        let (builder, lanes) = (self.builder, self.lanes.map_or(1, |(_, lanes)| lanes));
+        let (vectors, scalars): (Vec<_>, Vec<_>) =
+            index.terms.iter().partition(|(term, _)| matches!(term, Term::Value(value) if self.lanes_of(*value) > 1));
+        let stride = self.lanes.map_or(0, |(along, _)| index.stride(along));
+        let parts = [
+            self.sum(scalars.into_iter(), ty, copy, 1),
+            (stride != 0).then(|| builder.ramp(ty, stride, lanes)),
+            self.sum(vectors.into_iter(), ty, copy, lanes),
+        ];
+        parts.into_iter().flatten().fold(builder.constant(ty, self.constant_of(index, copy) as u64, 1), |sum, part| {
+            let lanes = sum.lanes.max(part.lanes);
+            builder.like("llvm.add", &[builder.splat(part, lanes), builder.splat(sum, lanes)])
+        })
+    }
+
+    fn base(&self, source: u32) -> Value<'c, 'a> {
+        match &self.bases {
+            Bases::Fixed(pointers) => pointers[source as usize],
+            Bases::Slots(table, slots) => self.builder.load(
+                self.builder.advance_by(*table, Kind::Pointer, slots[source as usize]),
+                Kind::Pointer,
+                1,
+            ),
+        }
+    }
+
+    /// The address of an access in the first lane.
+    fn pointer(&mut self, access: &Access, kind: Kind, copy: usize) -> Value<'c, 'a> {
+        let key = (access.source, Affine { constant: 0, ..access.index.clone() });
+        let can_share =
+            matches!(self.bases, Bases::Fixed(_)) && !access.index.values().any(|value| self.is_copied(value));
+        let known = self
+            .pointers
+            .iter()
+            .rev()
+            .take(64)
+            .find(|(other, _)| can_share && *other == key)
+            .map(|&(_, pointer)| pointer);
+        let pointer = known.unwrap_or_else(|| {
+            let (base, offset) =
+                (self.base(access.source), self.sum(access.index.terms.iter().copied(), Type::I64, copy, 1));
+            let pointer = offset.map_or(base, |offset| self.builder.advance(base, kind, offset));
+            self.pointers.push((key, pointer));
+            pointer
+        });
+        self.builder.advance_by(pointer, kind, self.constant_of(&access.index, copy))
+    }
+
+    pub(super) fn load(&mut self, access: &Access, ty: Type, copy: usize) -> Value<'c, 'a> {
+        let (builder, kind) = (self.builder, Kind::from(ty));
+        let guard = access.guard.map(|guard| self.get(guard, copy, 1));
+        let (stride, lanes) = match (self.lane_stride(&access.index), guard) {
+            (Some(even), None) => even,
+            (Some((stride, lanes)), Some(guard))
+                if guard.lanes == 1 && stride >= 0 && stride.saturating_mul(lanes - 1) < access.len =>
+            {
+                (stride, lanes)
+            }
+            (Some((1, _)), Some(guard)) if guard.lanes > 1 && ty.bits() >= 32 => {
+                return builder.load_where(self.pointer(access, kind, copy), kind, guard);
+            }
+            _ => {
+                let mut index = self.index(&access.index, Type::I64, copy);
+                index = guard.map_or(index, |guard| builder.select(guard, index, builder.index(0)));
+                let pointers = builder.advance(self.base(access.source), kind, index);
+                return match index.lanes {
+                    1 => builder.load(pointers, kind, 1),
+                    lanes => builder.load_where(pointers, kind, builder.constant(Type::Bool, 1, lanes)),
+                };
+            }
+        };
+        let pointer = self.pointer(access, kind, copy);
+        let pointer = guard.map_or(pointer, |guard| builder.select(guard, pointer, self.base(access.source)));
+        match stride {
+            0 | 1 => builder.load(pointer, kind, lanes),
+            -1 => self.reversed(builder.load(builder.advance_by(pointer, kind, 1 - lanes), kind, lanes)),
+            2..=4 => {
+                // Two overlapping loads cover the span exactly.
+                let span = (lanes - 1) * stride + 1;
+                let half = 1 << (span - 1).ilog2();
+                let [low, high] =
+                    [0, span - half].map(|start| builder.load(builder.advance_by(pointer, kind, start), kind, half));
+                builder.shuffle(
+                    low,
+                    high,
+                    (0..lanes).map(|lane| lane * stride).map(|at| if at < half { at } else { at + 2 * half - span }),
+                )
+            }
+            _ => (0..lanes).fold(builder.poison(kind, lanes), |vector, lane| {
+                builder.insert(
+                    vector,
+                    lane,
+                    builder.load(builder.advance_by(pointer, kind, lane.wrapping_mul(stride)), kind, 1),
+                )
+            }),
+        }
+    }
+
+    pub fn reversed(&self, vector: Value<'c, 'a>) -> Value<'c, 'a> {
+        self.builder.shuffle(vector, vector, (0..vector.lanes).rev())
+    }
+
+    /// Emits stores. Lanes that are not `fresh` keep what memory holds.
+    pub fn store_all(&mut self, stores: &[Store], fresh: Option<Value<'c, 'a>>) {
+        self.force(stores.iter().flat_map(Store::operands));
+        for (copy, store) in (0..self.copy_count()).flat_map(|copy| stores.iter().map(move |store| (copy, store))) {
+            match store.access.guard.map(|guard| self.get(guard, copy, 1)) {
+                None => self.store(store, copy, fresh),
+                Some(guard) => drop(self.builder.when(guard, false, &[], || {
+                    self.scoped(|values| values.store(store, copy, fresh));
+                    Vec::new()
+                })),
+            }
+        }
+    }
+
+    fn store(&mut self, store: &Store, copy: usize, fresh: Option<Value<'c, 'a>>) {
+        let (builder, ty) = (self.builder, self.code.ty(store.parts[0]));
+        let (stride, lanes) = self.lane_stride(&store.access.index).expect("the schedule keeps stores even");
+        let mut parts: Vec<Value> = store.parts.iter().map(|&part| self.get(part, copy, lanes)).collect();
+        for (offset, part, fresh) in (0..).zip(&mut parts).filter_map(|(offset, part)| Some((offset, part, fresh?))) {
+            let old = Access { index: store.access.index.clone().offset(offset), guard: None, ..store.access.clone() };
+            *part = builder.select(fresh, *part, self.load(&old, ty, copy));
+        }
+        let (kind, pointer) = (Kind::from(ty), self.pointer(&store.access, ty.into(), copy));
+        match (&parts[..], stride) {
+            (&[part], 1) => builder.store(pointer, part),
+            (&[part], -1) => builder.store(builder.advance_by(pointer, kind, 1 - lanes), self.reversed(part)),
+            (&[real, imaginary], 2) => builder
+                .store(pointer, builder.shuffle(real, imaginary, (0..lanes).flat_map(|lane| [lane, lanes + lane]))),
+            _ => {
+                for (lane, (offset, &part)) in
+                    (0..lanes).flat_map(|lane| (0..).zip(&parts).map(move |part| (lane, part)))
+                {
+                    builder
+                        .store(builder.advance_by(pointer, kind, lane * stride + offset), builder.extract(part, lane));
+                }
+            }
+        }
+    }
+}

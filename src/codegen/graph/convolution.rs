@@ -1,0 +1,122 @@
+//! Convolutions, as sums of products of two views. No patch is ever stored.
+
+use super::movement::Step;
+use super::reduction::Blocking;
+use super::{Graph, NodeId};
+use crate::ir::op::{Convolution, ConvolutionDims, PaddingDimension, WindowDimension};
+use crate::ir::{ArrayShape, Dims};
+
+/// A dimension of the sum: its size, and how it moves through the input and through the kernel.
+#[derive(Clone, Copy)]
+struct Axis {
+    size: i64,
+    input: Step,
+    kernel: Step,
+}
+
+impl Graph {
+    pub(super) fn convolution(
+        &mut self,
+        operands: [NodeId; 2],
+        convolution: &Convolution,
+        dims: &ConvolutionDims,
+        result: &ArrayShape,
+    ) -> NodeId {
+        if self[operands[1]].len() == 0 || result.dims.contains(&0) {
+            return self.zeros(result.element, &result.dims);
+        }
+        let wide = self.product_type(operands, result.element);
+        let [input, kernel] = operands.map(|operand| self.convert(operand, wide));
+        let input = self.padded_input(input, &convolution.window, dims);
+        let groups = convolution.feature_group_count * convolution.batch_group_count;
+        let outputs = result.dims[dims.output_feature as usize] / groups;
+        let (kernel, tile) = self.tiled_kernel(kernel, &convolution.window, dims, groups);
+        let (spatial, features) = (convolution.window.len(), self[kernel].dims[self[kernel].dims.len() - 2]);
+
+        let along = |dimension: i64, step: i64| Some((dimension as usize, step));
+        let batch = result.dims[dims.output_batch as usize];
+        let group = match convolution.batch_group_count {
+            1 => along(dims.input_feature, features),
+            _ => along(dims.input_batch, batch),
+        };
+        let axes_of = |dimension: i64| match dims.output_spatial.iter().position(|&spatial| spatial == dimension) {
+            Some(d) => {
+                let input = along(dims.input_spatial[d], convolution.window[d].stride);
+                vec![Axis { size: result.dims[dimension as usize], input, kernel: None }]
+            }
+            None if dimension == dims.output_batch => {
+                vec![Axis { size: batch, input: along(dims.input_batch, 1), kernel: None }]
+            }
+            None => vec![
+                Axis { size: groups, input: group, kernel: Some((0, 1)) },
+                Axis { size: self[kernel].dims[1], input: None, kernel: Some((1, 1)) },
+                Axis { size: tile, input: None, kernel: Some((spatial + 3, 1)) },
+            ],
+        };
+        // Output features go last where they fill a vector, so that one input element meets many weights.
+        let mut order: Dims = (0..result.rank() as i64).collect();
+        order.sort_by_key(|&dimension| dimension == dims.output_feature && outputs >= 8);
+        let taps = convolution.window.iter().enumerate().map(|(d, window)| Axis {
+            size: window.size,
+            input: along(dims.input_spatial[d], window.window_dilation),
+            kernel: Some((d + 2, 1)),
+        });
+        let feature = Axis { size: features, input: along(dims.input_feature, 1), kernel: Some((spatial + 2, 1)) };
+        let axes: Vec<Axis> =
+            order.iter().flat_map(|&dimension| axes_of(dimension)).chain(taps).chain([feature]).collect();
+
+        let input = self.view(input, axes.iter().map(|axis| (axis.size, axis.input)));
+        let weights = self.view(kernel, axes.iter().map(|axis| (axis.size, axis.kernel)));
+        let sum = self.sum_of_products([input, weights], spatial + 1, Blocking::Products);
+
+        let place = order.iter().position(|&dimension| dimension == dims.output_feature).unwrap_or(0);
+        let mut sizes: Dims = order.iter().map(|&dimension| result.dims[dimension as usize]).collect();
+        let grouped = [&sizes[..place], &[groups, self[kernel].dims[1] * tile], &sizes[place + 1..]].concat();
+        let sum = self.reshape(sum, &grouped);
+        let sum = self.restride(sum, place + 1, 0, &[(outputs, 1)]);
+        sizes[place] = groups * outputs;
+        let sum = self.reshape(sum, &sizes);
+        let sum = self.convert(sum, result.element);
+        self.transpose_back(sum, &order)
+    }
+
+    fn padded_input(&mut self, input: NodeId, window: &[WindowDimension], dims: &ConvolutionDims) -> NodeId {
+        let mut whole = vec![WindowDimension::default(); self[input].dims.len()];
+        for (&dimension, &window) in dims.input_spatial.iter().zip(window) {
+            whole[dimension as usize] = window;
+        }
+        let zero = self.zeros(self[input].element, &[]);
+        self.pad_for_window(input, zero, &whole)
+    }
+
+    /// The kernel as `[group, tile, taps..., input feature, output feature within the tile]`, and the tile's size.
+    /// Where a tile fills the vectors of a product, it is laid out so that the inner loop reads it in order.
+    fn tiled_kernel(
+        &mut self,
+        kernel: NodeId,
+        window: &[WindowDimension],
+        dims: &ConvolutionDims,
+        groups: i64,
+    ) -> (NodeId, i64) {
+        let reversed: Dims =
+            dims.kernel_spatial.iter().zip(window).filter(|(_, w)| w.reversed).map(|(&d, _)| d).collect();
+        let kernel = self.reverse(kernel, &reversed);
+        let order = [&dims.kernel_spatial[..], &[dims.kernel_input_feature, dims.kernel_output_feature]].concat();
+        let (kernel, last) = (self.transpose(kernel, &order), order.len() - 1);
+        let (element, outputs) = (self[kernel].element, self[kernel].dims[last] / groups);
+        let kernel = self.restride(kernel, last, 0, &[(groups, outputs), (outputs, 1)]);
+
+        let full = self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64;
+        let packs = outputs >= 8 && self.target.optimize;
+        let tile = if packs && outputs > full { full } else { outputs };
+        let tiles = (outputs + tile - 1) / tile;
+        let mut padding = vec![PaddingDimension::default(); last + 2];
+        padding[last + 1].high = tiles * tile - outputs;
+        let zero = self.zeros(element, &[]);
+        let kernel = self.pad(kernel, zero, &padding);
+        let kernel = self.restride(kernel, last + 1, 0, &[(tiles, tile), (tile, 1)]);
+        let order: Dims = [last, last + 1].into_iter().chain(0..last).chain([last + 2]).map(|d| d as i64).collect();
+        let kernel = self.transpose(kernel, &order);
+        (if packs { self.copy(kernel) } else { kernel }, tile)
+    }
+}

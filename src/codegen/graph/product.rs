@@ -1,0 +1,135 @@
+//! Dot products: the library's for large matrices, and a reduction of our own for the rest.
+
+use super::movement::{Step, reshape_strides};
+use super::reduction::Blocking;
+use super::{Combiner, Graph, Kind, NodeId, product, row_major_strides};
+use crate::ir::op::{BinaryOp, DotDims};
+use crate::ir::{Dims, ElementType};
+use crate::runtime::{Gemm, Matrices};
+
+/// The sizes of a product's batch, row, column and summed dimensions.
+struct Sizes {
+    batch: Dims,
+    rows: Dims,
+    columns: Dims,
+    depth: Dims,
+}
+
+impl Graph {
+    /// `transposed` is the permutation that the result's only user applies, if any: the library can write it that way.
+    pub(super) fn dot(
+        &mut self,
+        operands: [NodeId; 2],
+        dims: &DotDims,
+        element: ElementType,
+        transposed: Option<&[i64]>,
+    ) -> NodeId {
+        let wide = self.product_type(operands, element);
+        let [lhs, rhs] = operands.map(|operand| self.convert_in_place(operand, wide));
+        let (lhs, rows) = self.batch_free_summed(lhs, &dims.lhs_batch, &dims.lhs_contracting);
+        let (rhs, columns) = self.batch_free_summed(rhs, &dims.rhs_batch, &dims.rhs_contracting);
+        let (batch, rest) = self[lhs].dims.split_at(dims.lhs_batch.len());
+        let sizes = Sizes { batch: batch.into(), depth: rest[rows.len()..].into(), rows, columns };
+        let [m, n, k] = [&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims));
+        let suits_library = Gemm::supports(wide) && m.min(n) >= 4 && k >= 4 && product(&[m, n, k]) >= 4096;
+        let result = if suits_library && self.target.optimize && self[lhs].len() > 0 {
+            self.library_product(lhs, rhs, &sizes, transposed)
+        } else {
+            self.reduced_product(lhs, rhs, &sizes)
+        };
+        self.convert_in_place(result, element)
+    }
+
+    /// The type in which to multiply and accumulate.
+    pub(super) fn product_type(&self, operands: [NodeId; 2], result: ElementType) -> ElementType {
+        let floats =
+            operands.iter().map(|&operand| self[operand].element).filter(|ty| ty.is_float() && result.is_float());
+        let widest = floats.fold(result, |widest, ty| if ty.bits() > widest.bits() { ty } else { widest });
+        if widest.is_float() && widest.bits() < 32 { ElementType::F32 } else { widest }
+    }
+
+    /// Converts beneath a transpose or a broadcast, where the elements are fewer or in order.
+    pub(super) fn convert_in_place(&mut self, operand: NodeId, element: ElementType) -> NodeId {
+        let (strided, dims) = (self.strided(operand), self.dims(operand));
+        if self[operand].element == element || self[strided.base].len() > self[operand].len() {
+            return self.convert(operand, element);
+        }
+        let converted = self.convert(strided.base, element);
+        let flat = self.reshape(converted, &[self[converted].len()]);
+        let axes = dims.into_iter().zip(strided.strides).map(|(size, stride)| (size, Some((0, stride))));
+        self.view_from(flat, [strided.offset].into_iter().collect(), axes)
+    }
+
+    /// Orders an operand's dimensions as batch, free and summed, and returns the sizes of the free ones too.
+    fn batch_free_summed(&mut self, operand: NodeId, batch: &[i64], summed: &[i64]) -> (NodeId, Dims) {
+        let free: Dims =
+            (0..self[operand].dims.len() as i64).filter(|d| !batch.contains(d) && !summed.contains(d)).collect();
+        let sizes = free.iter().map(|&dimension| self[operand].dims[dimension as usize]).collect();
+        (self.transpose(operand, &[batch, &free, summed].concat()), sizes)
+    }
+
+    fn reduced_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: &Sizes) -> NodeId {
+        let repeat = |dims: &Dims| dims.iter().map(|&size| (size, None)).collect::<Vec<(i64, Step)>>();
+        let (mut left, mut right) = (self.axes(lhs), self.axes(rhs));
+        let after_rows = sizes.batch.len() + sizes.rows.len();
+        left.splice(after_rows..after_rows, repeat(&sizes.columns));
+        right.splice(sizes.batch.len()..sizes.batch.len(), repeat(&sizes.rows));
+        let (m, n) = (product(&sizes.rows), product(&sizes.columns));
+        let matrix = if m > n { lhs } else { rhs };
+        let blocking = match self.strided(matrix).strides.last() {
+            _ if m.min(n) > 1 || self[matrix].bytes() <= super::Target::CACHE_BYTES => Blocking::Products,
+            Some(1) => Blocking::Rows,
+            _ => Blocking::Columns,
+        };
+        let factors = [self.view(lhs, left), self.view(rhs, right)];
+        self.sum_of_products(factors, sizes.depth.len(), blocking)
+    }
+
+    /// Multiplies two arrays and sums their last `rank` dimensions.
+    pub(super) fn sum_of_products(&mut self, [lhs, rhs]: [NodeId; 2], rank: usize, blocking: Blocking) -> NodeId {
+        let (products, zero) = (self.binary(BinaryOp::Multiply, lhs, rhs), self.zeros(self[lhs].element, &[]));
+        self.reduce_last(&[products], &[zero], rank, Combiner::Op(BinaryOp::Add), blocking)[0]
+    }
+
+    fn library_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: &Sizes, transposed: Option<&[i64]>) -> NodeId {
+        let [m, n, k] = [&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims));
+        let (lhs, lhs_matrices) = self.matrices(lhs, &sizes.batch, [m, k]);
+        let (rhs, mut rhs_matrices) = self.matrices(rhs, &sizes.batch, [n, k]);
+        rhs_matrices.strides.reverse();
+
+        let dims: Dims = [&sizes.batch[..], &sizes.rows, &sizes.columns].concat().into();
+        let as_stored = |order: &[i64]| {
+            let stored: Dims = order.iter().map(|&dimension| dims[dimension as usize]).collect();
+            let mut strides = dims.clone();
+            for (&dimension, stride) in order.iter().zip(row_major_strides(&stored)) {
+                strides[dimension as usize] = stride;
+            }
+            Some((Dims::from(order), stored, as_matrices(&dims, &strides, 0, &sizes.batch, [m, n])?))
+        };
+        let in_order = || as_stored(&(0..dims.len() as i64).collect::<Dims>());
+        let (order, stored, result) = transposed.and_then(as_stored).or_else(in_order).expect("row-major is a matrix");
+        let (element, batch) = (self[lhs].element, sizes.batch.clone());
+        let gemm = Gemm { element, batch, m, n, k, operands: [lhs_matrices, rhs_matrices, result] };
+        let product = self.add(Kind::Gemm(Box::new(gemm)), &[lhs, rhs], element, stored);
+        self.transpose_back(product, &order)
+    }
+
+    /// An array in memory that holds an operand as matrices, copied only if it must be.
+    fn matrices(&mut self, operand: NodeId, batch: &[i64], size: [i64; 2]) -> (NodeId, Matrices) {
+        let found = |graph: &Self, id: NodeId| {
+            let strided = graph.strided(id);
+            Some((strided.base, as_matrices(&graph[id].dims, &strided.strides, strided.offset, batch, size)?))
+        };
+        found(self, operand).unwrap_or_else(|| {
+            let copy = self.copy(operand);
+            found(self, copy).expect("row-major is a matrix")
+        })
+    }
+}
+
+/// The library wants rows or columns that are contiguous, and both running forward.
+fn as_matrices(dims: &[i64], strides: &[i64], offset: i64, batch: &[i64], size: [i64; 2]) -> Option<Matrices> {
+    let (batch_strides, strides) = strides.split_at(batch.len());
+    let &[row, column] = &reshape_strides(&dims[batch.len()..], strides, &size)?[..] else { return None };
+    (row.min(column) == 1).then(|| Matrices { offset, batch_strides: batch_strides.into(), strides: [row, column] })
+}

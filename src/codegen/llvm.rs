@@ -1,0 +1,209 @@
+//! LLVM behind safe types: from the LLVM dialect to object code for this machine, and from there into memory.
+
+use crate::diagnostic::Diagnostic;
+use llvm_sys::core::*;
+use llvm_sys::error::*;
+use llvm_sys::orc2::lljit::*;
+use llvm_sys::orc2::*;
+use llvm_sys::prelude::*;
+use llvm_sys::target_machine::*;
+use std::ffi::{CStr, CString, c_char};
+use std::ptr::null_mut;
+use std::sync::Once;
+
+unsafe extern "C" {
+    fn hloBridgeRegisterLlvm(context: mlir_sys::MlirContext);
+}
+
+/// Lets a context hold the LLVM dialect and translate it.
+pub fn register(context: &melior::Context) {
+    // SAFETY: the context is live.
+    unsafe { hloBridgeRegisterLlvm(context.to_raw()) };
+}
+
+/// Only the host's target is named, so only it is linked.
+fn initialize() {
+    use llvm_sys::target::*;
+    static ONCE: Once = Once::new();
+    // SAFETY: these only fill LLVM's table of targets, and `Once` keeps others out meanwhile.
+    ONCE.call_once(|| unsafe {
+        #[cfg(target_arch = "x86_64")]
+        let steps = [
+            LLVMInitializeX86TargetInfo,
+            LLVMInitializeX86Target,
+            LLVMInitializeX86TargetMC,
+            LLVMInitializeX86AsmPrinter,
+        ];
+        #[cfg(target_arch = "aarch64")]
+        let steps = [
+            LLVMInitializeAArch64TargetInfo,
+            LLVMInitializeAArch64Target,
+            LLVMInitializeAArch64TargetMC,
+            LLVMInitializeAArch64AsmPrinter,
+        ];
+        steps.into_iter().for_each(|step| step());
+        if let Ok(flags) = std::env::var("LLVM_FLAGS") {
+            let flags: Vec<CString> =
+                std::iter::once("x").chain(flags.split_whitespace()).map(|f| CString::new(f).unwrap()).collect();
+            let pointers: Vec<_> = flags.iter().map(|f| f.as_ptr()).collect();
+            llvm_sys::support::LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr());
+        }
+    });
+}
+
+/// A string that LLVM allocated.
+struct Message(*mut c_char);
+
+impl Message {
+    fn text(&self) -> String {
+        // SAFETY: it is a C string, and live until we drop it.
+        unsafe { CStr::from_ptr(self.0) }.to_string_lossy().into_owned()
+    }
+}
+
+impl Drop for Message {
+    fn drop(&mut self) {
+        // SAFETY: it is ours to free.
+        unsafe { LLVMDisposeMessage(self.0) };
+    }
+}
+
+fn failure(what: &str) -> Diagnostic {
+    Diagnostic::new(format!("LLVM failed: {what}"))
+}
+
+/// # Safety
+/// `error` is null or ours to consume.
+unsafe fn check(error: LLVMErrorRef) -> Result<(), Diagnostic> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the message is read before it is freed.
+    unsafe {
+        let message = LLVMGetErrorMessage(error);
+        let diagnostic = failure(&CStr::from_ptr(message).to_string_lossy());
+        LLVMDisposeErrorMessage(message);
+        Err(diagnostic)
+    }
+}
+
+/// LLVM IR in a context of its own.
+pub struct IrModule(LLVMContextRef, LLVMModuleRef);
+
+// SAFETY: nothing else refers to the context.
+unsafe impl Send for IrModule {}
+
+impl IrModule {
+    /// Translates a module of the LLVM dialect.
+    pub fn new(module: &melior::ir::Module) -> Result<Self, Diagnostic> {
+        // SAFETY: the module is live, and what is made here is freed by `drop`.
+        let translated = unsafe {
+            let context = LLVMContextCreate();
+            LLVMContextSetDiscardValueNames(context, 1);
+            Self(context, mlir_sys::mlirTranslateModuleToLLVMIR(module.as_operation().to_raw(), context.cast()).cast())
+        };
+        if translated.1.is_null() { Err(failure("the generated code does not translate")) } else { Ok(translated) }
+    }
+
+    pub fn text(&self) -> String {
+        // SAFETY: the module is live.
+        Message(unsafe { LLVMPrintModuleToString(self.1) }).text()
+    }
+
+    pub fn object(self) -> Result<Vec<u8>, Diagnostic> {
+        self.generate(LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn assembly(self) -> Result<String, Diagnostic> {
+        Ok(String::from_utf8_lossy(&self.generate(LLVMCodeGenFileType::LLVMAssemblyFile)?).into_owned())
+    }
+
+    fn generate(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Diagnostic> {
+        initialize();
+        // SAFETY: each handle is used only after the call that makes it has succeeded, and is freed once.
+        unsafe {
+            let [triple, cpu, features] =
+                [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()].map(Message);
+            let (mut target, mut buffer, mut error) = (null_mut(), null_mut(), null_mut());
+            if LLVMGetTargetFromTriple(triple.0, &mut target, &mut error) != 0 {
+                return Err(failure(&Message(error).text()));
+            }
+            let (level, code) = (LLVMCodeGenOptLevel::LLVMCodeGenLevelLess, LLVMCodeModel::LLVMCodeModelSmall);
+            let machine =
+                LLVMCreateTargetMachine(target, triple.0, cpu.0, features.0, level, LLVMRelocMode::LLVMRelocPIC, code);
+            LLVMSetTarget(self.1, triple.0);
+            let has_failed = LLVMTargetMachineEmitToMemoryBuffer(machine, self.1, kind, &mut error, &mut buffer) != 0;
+            LLVMDisposeTargetMachine(machine);
+            if has_failed {
+                return Err(failure(&Message(error).text()));
+            }
+            let bytes =
+                std::slice::from_raw_parts(LLVMGetBufferStart(buffer).cast(), LLVMGetBufferSize(buffer)).to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            Ok(bytes)
+        }
+    }
+}
+
+impl Drop for IrModule {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours, and frees its module.
+        unsafe { LLVMContextDispose(self.0) };
+    }
+}
+
+/// Object code, linked into this process for as long as this lives.
+pub struct Jit(LLVMOrcLLJITRef);
+
+// SAFETY: an ORC session locks itself.
+unsafe impl Send for Jit {}
+// SAFETY: as above.
+unsafe impl Sync for Jit {}
+
+impl Jit {
+    pub fn new() -> Result<Self, Diagnostic> {
+        initialize();
+        let mut jit = null_mut();
+        // SAFETY: a null builder asks for the defaults.
+        unsafe { check(LLVMOrcCreateLLJIT(&mut jit, null_mut()))? };
+        Ok(Self(jit))
+    }
+
+    /// Gives an address to a name that objects refer to.
+    pub fn define(&self, name: &str, address: usize) -> Result<(), Diagnostic> {
+        let (name, flags) = (c_string(name), LLVMJITSymbolFlags { GenericFlags: 0, TargetFlags: 0 });
+        // SAFETY: the session takes over the interned name and the unit.
+        unsafe {
+            let symbol = LLVMJITEvaluatedSymbol { Address: address as u64, Flags: flags };
+            let mut pair =
+                LLVMOrcCSymbolMapPair { Name: LLVMOrcLLJITMangleAndIntern(self.0, name.as_ptr()), Sym: symbol };
+            check(LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(self.0), LLVMOrcAbsoluteSymbols(&mut pair, 1)))
+        }
+    }
+
+    pub fn add(&self, object: &[u8]) -> Result<(), Diagnostic> {
+        // SAFETY: the session takes over the copy.
+        unsafe {
+            let buffer = LLVMCreateMemoryBufferWithMemoryRangeCopy(object.as_ptr().cast(), object.len(), c"".as_ptr());
+            check(LLVMOrcLLJITAddObjectFile(self.0, LLVMOrcLLJITGetMainJITDylib(self.0), buffer))
+        }
+    }
+
+    pub fn address(&self, name: &str) -> Result<*const (), Diagnostic> {
+        let mut address = 0;
+        // SAFETY: the session is live.
+        unsafe { check(LLVMOrcLLJITLookup(self.0, &mut address, c_string(name).as_ptr()))? };
+        Ok(std::ptr::with_exposed_provenance(address as usize))
+    }
+}
+
+impl Drop for Jit {
+    fn drop(&mut self) {
+        // SAFETY: the session is ours. A failure to unmap leaves nothing to be done.
+        let _ = unsafe { check(LLVMOrcDisposeLLJIT(self.0)) };
+    }
+}
+
+fn c_string(name: &str) -> CString {
+    CString::new(name).expect("our symbols have no NUL")
+}

@@ -1,0 +1,42 @@
+//! What code generation needs to know about the machine.
+
+/// The machine that code is tuned for, and whether to tune at all.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    pub vector_bytes: i64,
+    pub vector_registers: i64,
+    pub threads: usize,
+    /// Without this, each op is a scalar loop of its own: the oracle for the fast route.
+    pub optimize: bool,
+}
+
+impl Target {
+    /// The bytes of a core's own cache that a kernel can count on.
+    pub const CACHE_BYTES: i64 = 256 << 10;
+
+    pub fn host(threads: usize, optimize: bool) -> Self {
+        let (vector_bytes, vector_registers) = vector_unit();
+        Self { vector_bytes, vector_registers, threads: threads.max(1), optimize }
+    }
+
+    /// How many vectors wide, and how many rows high, a product's tile of accumulators can be.
+    pub fn product_tile(&self) -> (i64, i64) {
+        (2, if self.vector_registers >= 32 { 12 } else { 6 })
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+fn vector_unit() -> (i64, i64) {
+    if is_x86_feature_detected!("avx512bw") {
+        (64, 32)
+    } else if is_x86_feature_detected!("avx") {
+        (32, 16)
+    } else {
+        (16, 16)
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn vector_unit() -> (i64, i64) {
+    (16, 32)
+}
