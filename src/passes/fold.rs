@@ -122,6 +122,9 @@ fn evaluate(op: &Op, operands: &[ArrayLiteral], result: ArrayShape) -> Option<Ar
         Op::Broadcast { .. } | Op::Reshape { .. } | Op::Transpose { .. } | Op::Reverse { .. } | Op::Slice { .. }
     );
     let is_elementwise = is_elementwise(op) || (*op == Op::BitcastConvert && operands[0].shape().dims == result.dims);
+    if !(is_movement || is_elementwise || matches!(op, Op::Iota { .. } | Op::Pad { .. } | Op::Concatenate { .. })) {
+        return None;
+    }
     let is_uniform = (is_movement || is_elementwise) && operands.iter().all(|operand| operand.splat().is_some());
     let count = if is_uniform { 1 } else { result.element_count().filter(|&count| count <= MAX_ELEMENTS)? };
     let mut bytes = Vec::new();

@@ -7,7 +7,7 @@ use super::functions::is_public;
 use super::rewriter::{Values, blocks_of, body_of, short_name, types_of};
 use super::{Outcome, Rewriter};
 use crate::diagnostic::Diagnostic;
-use crate::ir::rules;
+use crate::ir::{Op, rules};
 use crate::mlir::prelude::*;
 use melior::ir::{OperationRef, Value};
 use rustc_hash::FxHashMap;
@@ -164,6 +164,9 @@ impl<'c: 'a, 'a> CallGraph<'c, 'a> {
 
     /// Puts what a call or a fusion runs before it.
     fn body_for(&mut self, rewriter: &'a Rewriter<'c, 'a>, call: OperationRef<'c, 'a>) -> Outcome<Values<'c, 'a>> {
+        if let Some(results) = recomposed(rewriter, call) {
+            return Ok(results);
+        }
         let (source, is_last_use) = match call.callees().first() {
             None => (call, true),
             Some(name) => {
@@ -184,6 +187,18 @@ impl<'c: 'a, 'a> CallGraph<'c, 'a> {
         require_alike(rewriter, "gives", &call.outputs(), &terminator.inputs())?;
         if is_last_use { rewriter.splice(source, 0, &arguments) } else { rewriter.splice_copy(source, 0, &arguments) }
     }
+}
+
+/// A portable artifact holds `chlo.top_k` as a composite whose decomposition sorts everything. The op itself is faster.
+fn recomposed<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>, call: OperationRef<'c, 'a>) -> Option<Values<'c, 'a>> {
+    (call.find("name")?.as_str()? == "chlo.top_k").then_some(())?;
+    let k = call.find("composite_attributes")?.entry("k")?.as_integer()?;
+    let (op, &[operand]) = (Op::TopK { k, largest: true, is_stable: true }, &call.inputs()[..]) else { return None };
+    rules::verify(&op, &[&rewriter.shape_of(operand).ok()?], &[], &rewriter.result_shape(call).ok()?).ok()?;
+    let results = types_of(&call.outputs());
+    (results.len() == 2).then(|| {
+        rewriter.insert_named("chlo.top_k", &[operand], &results, &[("k", rewriter.integer(k))], &[]).outputs()
+    })
 }
 
 /// XLA converts a fusion that does not fit its body, and a function that does not return what it declares, so the

@@ -74,7 +74,7 @@ impl Site<'_> {
         for array in &arrays {
             let places = broadcast_places(array.rank(), rank, dimensions);
             require_length(places.len(), array.rank(), "broadcast_dimensions", "")?;
-            DimensionSet::new(&places, rank, "broadcast_dimensions", "")?;
+            DimensionSet::new(&places, rank, "broadcast_dimensions", [""; 2])?;
             for (size, place) in array.sizes().zip(places) {
                 let common = &mut sizes[place as usize];
                 *common = match (*common, size) {

@@ -3,13 +3,21 @@
 use super::elementwise::{require_domain, require_one_element_type};
 use super::reduction::reducer_results;
 use super::size::{DimensionSet, Size, Sizes, array_of, common_sizes, require_length};
-use super::{Rule, Site, one_or_tuple};
+use super::{Rule, Site, Violation, one_or_tuple};
 use crate::ir::op::{Domain, GatherDims, ScatterDims};
 use crate::ir::{ArrayShape, Shape};
 use smallvec::SmallVec;
 
-/// A list of dimension numbers, with its name and the constraint on it.
-type Named<'a> = (&'a [i64], &'static str, &'static str);
+/// A list of dimension numbers, with its name.
+type Named<'a> = (&'a [i64], &'static str);
+
+/// Gather's constraints on its windows, and scatter's numbers for the same.
+#[rustfmt::skip]
+const SCATTER_CONSTRAINTS: [(&str, &str); 18] = [
+    ("i2", "i2"), ("c1", "c2"), ("c2", "c22"), ("c3", "c19"), ("c4", "c7"), ("c5", "c8"), ("c6", "c9"), ("c7", "c10"),
+    ("c8", "c11"), ("c10", "c12"), ("c11", "c13"), ("c13", "c14"), ("c14", "c15"), ("c15", "c16"), ("c16", "c17"),
+    ("c17", "c18"), ("c18", "c20"), ("c19", "c21"),
+];
 
 /// What gather and scatter share: how indices pick windows of an operand, and how those are laid out.
 struct Windows<'a> {
@@ -21,9 +29,7 @@ struct Windows<'a> {
     indices_batching: Named<'a>,
     /// The operand's dimension for each entry of an index.
     index_map: Named<'a>,
-    index_vector_dim: (i64, &'static str),
-    /// The constraint that each of the operand's dimensions has one role.
-    rank_constraint: &'static str,
+    index_vector_dim: i64,
 }
 
 /// The checked dimensions of [`Windows`].
@@ -36,59 +42,47 @@ struct Roles {
 }
 
 impl Windows<'_> {
+    /// Violations have the numbers of gather's constraints.
     fn check(&self, operand: &ArrayShape, indices: &ArrayShape) -> Rule<Roles> {
-        let add = |set: DimensionSet, (list, name, constraint): Named, rank| set.with(list, rank, name, constraint);
-        let none = DimensionSet::default();
+        let add = |set: DimensionSet, (list, name): Named, rank, constraints| set.with(list, rank, name, constraints);
+        let Self { offsets, collapsed, operand_batching, indices_batching, index_map, index_vector_dim: vector } =
+            *self;
         require_domain(indices, Domain::Integer, "the indices", "i2")?;
-        let roles = self.offsets.0.len() + self.collapsed.0.len() + self.operand_batching.0.len();
-        require!(
-            roles == operand.rank(),
-            self.rank_constraint,
-            "{}, {} and {} must add up to the rank of {operand}, found {roles} dimensions",
-            self.offsets.1,
-            self.collapsed.1,
-            self.operand_batching.1
-        );
-        for (list, name, constraint) in [self.offsets, self.collapsed, self.operand_batching] {
+        let roles = offsets.0.len() + collapsed.0.len() + operand_batching.0.len();
+        let names = format_args!("{}, {} and {}", offsets.1, collapsed.1, operand_batching.1);
+        require!(roles == operand.rank(), "c1", "{names} must add up to the rank of {operand}, found {roles}");
+        for ((list, name), constraint) in [(offsets, "c4"), (collapsed, "c7"), (operand_batching, "c10")] {
             require!(list.is_sorted(), constraint, "{name} must be sorted, found {list:?}");
         }
 
-        let (vector, constraint) = self.index_vector_dim;
         let rank = indices.rank() as i64;
-        require!(
-            (0..=rank).contains(&vector),
-            constraint,
-            "index_vector_dim is out of range: expected [0, {rank}], found {vector}"
-        );
-        let (index_map, name, constraint) = self.index_map;
+        require!((0..=rank).contains(&vector), "c2", "index_vector_dim must be in [0, {rank}], found {vector}");
         let entries = if vector < rank { indices.size(vector) } else { Size::Static(1) };
+        let (list, name) = index_map;
         require!(
-            entries.fits(Size::Static(index_map.len() as i64)),
-            constraint,
-            "{name} must have the length of an index: expected {entries}, found {index_map:?}"
+            entries.fits(Size::Static(list.len() as i64)),
+            "c3",
+            "{name} must have {entries} entries, as an index has, found {list:?}"
         );
 
-        let batching = add(none, self.operand_batching, operand.rank())?;
-        let unit = add(batching, self.collapsed, operand.rank())?;
-        add(batching, self.index_map, operand.rank())?;
-        let (paired, name, constraint) = self.indices_batching;
-        require!(
-            !add(none, self.indices_batching, indices.rank())?.contains(vector),
-            constraint,
-            "{name} must not hold index_vector_dim, found {paired:?}"
-        );
-        require_length(paired.len(), self.operand_batching.0.len(), name, constraint)?;
-        for (&of_operand, &of_indices) in self.operand_batching.0.iter().zip(paired) {
+        let none = DimensionSet::default();
+        let batching = add(none, operand_batching, operand.rank(), ["c11", "c6"])?;
+        let unit = add(batching, collapsed, operand.rank(), ["c8", "c6"])?;
+        add(batching, index_map, operand.rank(), ["c19", "c18"])?;
+        let ((list, name), paired) = (indices_batching, add(none, indices_batching, indices.rank(), ["c14", "c13"])?);
+        require!(!paired.contains(vector), "c15", "{name} must not hold index_vector_dim, found {list:?}");
+        require_length(list.len(), operand_batching.0.len(), name, "c16")?;
+        for (&of_operand, &of_indices) in operand_batching.0.iter().zip(list) {
             let (expected, found) = (operand.size(of_operand), indices.size(of_indices));
             require!(
                 expected.fits(found),
-                constraint,
-                "batching dimension {of_indices} of the indices has the wrong size: expected {expected}, found {found}"
+                "c17",
+                "a batching dimension of the indices has the wrong size: expected {expected}, found {found}"
             );
         }
 
         let batch: SmallVec<_> = (0..rank).filter(|&place| place != vector).map(|place| indices.size(place)).collect();
-        Ok(Roles { offsets: add(none, self.offsets, batch.len() + self.offsets.0.len())?, unit, batch })
+        Ok(Roles { offsets: add(none, offsets, batch.len() + offsets.0.len(), ["c5", "c4"])?, unit, batch })
     }
 }
 
@@ -139,23 +133,20 @@ impl Site<'_> {
     pub(super) fn gather(self, dims: &GatherDims, slice_sizes: Option<&[i64]>) -> Rule {
         let (operand, indices) = (self.array(0)?, self.array(1)?);
         let windows = Windows {
-            offsets: (&dims.offset_dims, "offset_dims", "c5"),
-            collapsed: (&dims.collapsed_slice_dims, "collapsed_slice_dims", "c8"),
-            operand_batching: (&dims.operand_batching_dims, "operand_batching_dims", "c11"),
-            indices_batching: (&dims.start_indices_batching_dims, "start_indices_batching_dims", "c14"),
-            index_map: (&dims.start_index_map, "start_index_map", "c19"),
-            index_vector_dim: (dims.index_vector_dim, "c2"),
-            rank_constraint: "c1",
+            offsets: (&dims.offset_dims, "offset_dims"),
+            collapsed: (&dims.collapsed_slice_dims, "collapsed_slice_dims"),
+            operand_batching: (&dims.operand_batching_dims, "operand_batching_dims"),
+            indices_batching: (&dims.start_indices_batching_dims, "start_indices_batching_dims"),
+            index_map: (&dims.start_index_map, "start_index_map"),
+            index_vector_dim: dims.index_vector_dim,
         };
         let roles = windows.check(operand, indices)?;
         if let Some(sizes) = slice_sizes {
             require_slice_sizes(sizes, operand, ["c20", "c21"])?;
-            let unit = sizes.iter().zip(0..).all(|(&size, place)| size <= 1 || !roles.unit.contains(place));
-            require!(
-                unit,
-                "c9",
-                "a collapsed or batching dimension must have a slice size of at most 1, found {sizes:?}"
-            );
+            for (places, constraint) in [(&dims.collapsed_slice_dims, "c9"), (&dims.operand_batching_dims, "c12")] {
+                let fits = places.iter().all(|&place| sizes[place as usize] <= 1);
+                require!(fits, constraint, "the slice sizes at {places:?} must be at most 1, found {sizes:?}");
+            }
         }
         let kept = (0..operand.rank()).filter(|&place| !roles.unit.contains(place as i64));
         let window = kept.map(|place| slice_sizes.map_or(Size::Unbounded, |sizes| Size::Static(sizes[place])));
@@ -174,15 +165,17 @@ impl Site<'_> {
         let (inputs, indices, updates) = (&arrays[..count], arrays[count], &arrays[count + 1..]);
         let (input, update) = (common_sizes(inputs, "the inputs", "c1")?, common_sizes(updates, "the updates", "c3")?);
         let windows = Windows {
-            offsets: (&dims.update_window_dims, "update_window_dims", "c8"),
-            collapsed: (&dims.inserted_window_dims, "inserted_window_dims", "c11"),
-            operand_batching: (&dims.input_batching_dims, "input_batching_dims", "c13"),
-            indices_batching: (&dims.scatter_indices_batching_dims, "scatter_indices_batching_dims", "c15"),
-            index_map: (&dims.scatter_dims_to_operand_dims, "scatter_dims_to_operand_dims", "c21"),
-            index_vector_dim: (dims.index_vector_dim, "c22"),
-            rank_constraint: "c2",
+            offsets: (&dims.update_window_dims, "update_window_dims"),
+            collapsed: (&dims.inserted_window_dims, "inserted_window_dims"),
+            operand_batching: (&dims.input_batching_dims, "input_batching_dims"),
+            indices_batching: (&dims.scatter_indices_batching_dims, "scatter_indices_batching_dims"),
+            index_map: (&dims.scatter_dims_to_operand_dims, "scatter_dims_to_operand_dims"),
+            index_vector_dim: dims.index_vector_dim,
         };
-        let roles = windows.check(&input, indices)?;
+        let roles = windows.check(&input, indices).map_err(|violation| {
+            let renumbered = SCATTER_CONSTRAINTS.iter().find(|(of_gather, _)| *of_gather == violation.constraint);
+            Violation { constraint: renumbered.map_or("", |(_, of_scatter)| of_scatter), ..violation }
+        })?;
         let largest = array_of(update.element, roles.interleave(input.sizes_without(roles.unit)))?;
         let fits = |((found, limit), place): ((Size, Size), i64)| {
             if roles.offsets.contains(place) { found.known() <= Some(limit.limit()) } else { found.fits(limit) }

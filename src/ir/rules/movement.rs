@@ -4,8 +4,17 @@ use super::elementwise::{require_domain, require_one_element_type, require_scala
 use super::size::{DimensionSet, Size, Sizes, array_of, padded_size, require_dimension, require_length};
 use super::{Rule, Site, Violation};
 use crate::ir::op::{Domain, PaddingDimension, SliceDimension};
-use crate::ir::{ElementType, Shape};
+use crate::ir::{ArrayShape, ElementType, Shape};
 use smallvec::SmallVec;
+
+/// An array with its one dynamic size set so that it has as many elements as a static array.
+fn with_element_count(array: &ArrayShape, model: &ArrayShape) -> Option<ArrayShape> {
+    (array.dynamic.count_ones() == 1 && model.is_static()).then_some(())?;
+    let (open, count) = (array.dynamic.trailing_zeros().into(), model.element_count()? as i64);
+    let others = array.sizes().filter_map(Size::known).try_fold(1, i64::checked_mul)?;
+    (count.checked_rem(others)? == 0).then_some(())?;
+    array.resized(open, array.size(open).meet(Size::Static(count / others))?).ok()
+}
 
 impl Site<'_> {
     pub(super) fn iota(self, dimension: i64) -> Rule {
@@ -17,8 +26,7 @@ impl Site<'_> {
     pub(super) fn broadcast(self, dimensions: &[i64]) -> Rule {
         let (operand, result) = (self.array(0)?, self.declared_array()?);
         require_length(dimensions.len(), operand.rank(), "the list of dimensions", "c2")?;
-        dimensions.iter().try_for_each(|&to| require_dimension(to, result.rank(), "a broadcast dimension", "c3"))?;
-        DimensionSet::new(dimensions, result.rank(), "the list of dimensions", "c4")?;
+        DimensionSet::new(dimensions, result.rank(), "the list of dimensions", ["c3", "c4"])?;
         for (size, &to) in operand.sizes().zip(dimensions) {
             let fits = size.known().is_none_or(|size| size == 1) || size.fits(result.size(to));
             require!(
@@ -28,29 +36,29 @@ impl Site<'_> {
                 result.size(to)
             );
         }
-        Ok(result.of(operand.element).into())
+        // A size other than 1 fixes that of the result.
+        let mut fixed =
+            operand.sizes().zip(dimensions).filter(|&(size, &to)| size.known() > Some(1) && result.size(to) != size);
+        Ok(fixed.try_fold(result.of(operand.element), |result, (size, &to)| result.resized(to, size))?.into())
     }
 
     pub(super) fn reshape(self) -> Rule {
         let (operand, result) = (self.array(0)?, self.declared_array()?);
         let fits = !operand.is_static() || !result.is_static() || operand.element_count() == result.element_count();
         require!(fits, "c2", "the operand and the result must have as many elements, found {operand} and {result}");
-        Ok(result.of(operand.element).into())
+        Ok(with_element_count(result, operand).as_ref().unwrap_or(result).of(operand.element).into())
     }
 
     pub(super) fn transpose(self, permutation: &[i64]) -> Rule {
         let operand = self.array(0)?;
         require_length(permutation.len(), operand.rank(), "the permutation", "c2")?;
-        DimensionSet::new(permutation, operand.rank(), "the permutation", "c2")?;
+        DimensionSet::new(permutation, operand.rank(), "the permutation", ["c2"; 2])?;
         Ok(array_of(operand.element, permutation.iter().map(|&from| operand.size(from)))?.into())
     }
 
     pub(super) fn reverse(self, dimensions: &[i64]) -> Rule {
         let operand = self.array(0)?;
-        dimensions
-            .iter()
-            .try_for_each(|&dimension| require_dimension(dimension, operand.rank(), "a dimension", "c3"))?;
-        DimensionSet::new(dimensions, operand.rank(), "the list of dimensions", "c2")?;
+        DimensionSet::new(dimensions, operand.rank(), "the list of dimensions", ["c3", "c2"])?;
         Ok(operand.of(operand.element).into())
     }
 

@@ -14,11 +14,11 @@ type SizeList = SmallVec<[Size; 8]>;
 fn product_sizes(lhs: &ArrayShape, rhs: &ArrayShape, dims: &DotDims, skipped: &[i64]) -> Rule<SizeList> {
     require_length(dims.rhs_batch.len(), dims.lhs_batch.len(), "rhs_batch_dims", "c1")?;
     require_length(dims.rhs_contracting.len(), dims.lhs_contracting.len(), "rhs_contracting_dims", "c2")?;
-    let lhs_paired = DimensionSet::new(&dims.lhs_batch, lhs.rank(), "lhs_batch_dims", "c5")?;
-    let lhs_paired = lhs_paired.with(&dims.lhs_contracting, lhs.rank(), "lhs_contracting_dims", "c6")?;
-    let rhs_paired = DimensionSet::new(&dims.rhs_batch, rhs.rank(), "rhs_batch_dims", "c7")?;
-    let rhs_paired = rhs_paired.with(&dims.rhs_contracting, rhs.rank(), "rhs_contracting_dims", "c8")?;
-    let rhs_paired = rhs_paired.with(skipped, rhs.rank(), "rhs_group_dims", "")?;
+    let lhs_paired = DimensionSet::new(&dims.lhs_batch, lhs.rank(), "lhs_batch_dims", ["c5", "c3"])?;
+    let lhs_paired = lhs_paired.with(&dims.lhs_contracting, lhs.rank(), "lhs_contracting_dims", ["c6", "c3"])?;
+    let rhs_paired = DimensionSet::new(&dims.rhs_batch, rhs.rank(), "rhs_batch_dims", ["c7", "c4"])?;
+    let rhs_paired = rhs_paired.with(&dims.rhs_contracting, rhs.rank(), "rhs_contracting_dims", ["c8", "c4"])?;
+    let rhs_paired = rhs_paired.with(skipped, rhs.rank(), "rhs_group_dims", [""; 2])?;
     let pair = |role: &str, constraint, (&left, &right): (&i64, &i64)| {
         lhs.size(left).meet(rhs.size(right)).ok_or_else(|| {
             let sizes = format_args!("dimension {left} of {lhs} and dimension {right} of {rhs}");
@@ -115,7 +115,12 @@ impl Site<'_> {
             ([dims.output_batch, dims.output_feature], &dims.output_spatial, "the output's dimensions", ["c19", "c20"]),
         ] {
             require_length(spatial.len() + 2, rank, role, constraints[0])?;
-            DimensionSet::new(&pair, rank, role, constraints[1])?.with(spatial, rank, role, constraints[1])?;
+            DimensionSet::new(&pair, rank, role, [constraints[1]; 2])?.with(
+                spatial,
+                rank,
+                role,
+                [constraints[1]; 2],
+            )?;
         }
         require_length(window.len(), rank - 2, "the window", "c2")?;
         require_precisions(precision, self.operands.len(), "c24")?;

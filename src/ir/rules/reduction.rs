@@ -112,7 +112,7 @@ impl Site<'_> {
 
     pub(super) fn reduce(self, dimensions: &[i64]) -> Rule {
         self.reduction(["c3", "c1", "c6"], |input| {
-            let reduced = DimensionSet::new(dimensions, input.rank(), "the list of dimensions", "c4")?;
+            let reduced = DimensionSet::new(dimensions, input.rank(), "the list of dimensions", ["c4", "c5"])?;
             array_of(input.element, input.sizes_without(reduced))
         })
     }
@@ -149,7 +149,7 @@ impl Site<'_> {
             let mut expected = self.operands[index].clone();
             if index < count - carries {
                 let input = self.array(index)?;
-                let along = DimensionSet::new(&[dimension], input.rank(), "the dimension", "")?;
+                let along = DimensionSet::new(&[dimension], input.rank(), "the dimension", [""; 2])?;
                 require!(
                     length.fits(input.size(dimension)),
                     "",

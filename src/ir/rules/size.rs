@@ -191,18 +191,18 @@ pub(super) fn require_valid(shape: &Shape) -> Rule<()> {
 pub(super) struct DimensionSet(u64);
 
 impl DimensionSet {
-    /// Checks that dimension numbers are distinct and below a rank.
-    pub fn new(dimensions: &[i64], rank: usize, role: &str, constraint: &'static str) -> Rule<Self> {
-        Self::default().with(dimensions, rank, role, constraint)
+    /// Checks that dimension numbers are below a rank and distinct, which are the two constraints.
+    pub fn new(dimensions: &[i64], rank: usize, role: &str, constraints: [&'static str; 2]) -> Rule<Self> {
+        Self::default().with(dimensions, rank, role, constraints)
     }
 
     /// Adds dimension numbers that must be new to the set.
-    pub fn with(mut self, dimensions: &[i64], rank: usize, role: &str, constraint: &'static str) -> Rule<Self> {
+    pub fn with(mut self, dimensions: &[i64], rank: usize, role: &str, constraints: [&'static str; 2]) -> Rule<Self> {
         for &dimension in dimensions {
-            require_dimension(dimension, rank.min(ArrayShape::MAX_RANK), role, constraint)?;
+            require_dimension(dimension, rank.min(ArrayShape::MAX_RANK), role, constraints[0])?;
             require!(
                 !self.contains(dimension),
-                constraint,
+                constraints[1],
                 "{role} {dimensions:?} uses dimension {dimension} a second time"
             );
             self.0 |= 1 << dimension;

@@ -53,7 +53,8 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
         let steps = (0..FAR - 1).rev().fold(1.0 / (x + (FAR - 1)), |sum, k| sum + 1.0 / (x + k));
         let positive = far.ln() - (0.5 + far.bernoulli_series(|n| n) / far) / far - steps;
         let reflected = positive - PI / ((self - self.round()) * PI).tan();
-        (self.le(0) & self.is_integer()).select(f64::NAN, is_negative.select(reflected, positive))
+        let reflected = self.is_integer().select(f64::NAN, reflected);
+        is_negative.select(reflected, positive)
     }
 
     /// The sum of `(q + k)^-s` over all `k` from 0, where `s` is `self`: ten terms, and Euler and Maclaurin's for the rest.

@@ -196,7 +196,9 @@ fn buffers(call: &CustomCall, presented: &Presented) -> Outcome {
     let fits = match (&call.target[..], &operands[..], &*presented.result) {
         (b"CreateBuffer", [], Shape::Buffer(_)) => true,
         (b"Pin", [Shape::Array(array)], Shape::Buffer(buffer))
-        | (b"Unpin", [Shape::Buffer(buffer)], Shape::Array(array)) => array == buffer && call.aliases.is_empty(),
+        | (b"Unpin", [Shape::Buffer(buffer)], Shape::Array(array)) => {
+            (array.element, &array.dims) == (buffer.element, &buffer.dims) && call.aliases.is_empty()
+        }
         (b"CreateBuffer" | b"Pin" | b"Unpin", ..) => false,
         (_, _, result) => {
             let count = result.leaves().filter(|leaf| matches!(leaf, Shape::Buffer(_))).count();

@@ -40,3 +40,14 @@ func.func @fused(%x: tensor<f32>) -> tensor<f32> {
   }) : (tensor<f32>) -> tensor<f32>
   return %0 : tensor<f32>
 }
+
+// -----
+
+// CHECK-LABEL: @largest
+// CHECK-NEXT: chlo.top_k(%arg0, k = 1)
+func.func @largest(%x: tensor<4xf32>) -> (tensor<1xf32>, tensor<1xi32>) {
+  %0:2 = stablehlo.composite "chlo.top_k" %x {composite_attributes = {k = 1 : i64}, decomposition = @by_sorting}
+    : (tensor<4xf32>) -> (tensor<1xf32>, tensor<1xi32>)
+  return %0#0, %0#1 : tensor<1xf32>, tensor<1xi32>
+}
+func.func private @by_sorting(tensor<4xf32>) -> (tensor<1xf32>, tensor<1xi32>)

@@ -35,3 +35,14 @@ func.func private @f8() { call @f9():()->() call @f9():()->() call @f9():()->() 
 func.func private @f9() { call @f10():()->() call @f10():()->() call @f10():()->() call @f10():()->() return }
 func.func private @f10() { call @f11():()->() call @f11():()->() call @f11():()->() call @f11():()->() return }
 func.func private @f11() { return }
+
+// -----
+
+func.func @main(%x: tensor<2xf32>) -> tensor<4xf32> {
+  // CHECK: :[[@LINE+1]]:8: error: what is called takes the wrong shapes: expected (f32[2]), found (f32[4])
+  %0 = "mhlo.fusion"(%x) <{fusion_kind = #mhlo<fusion_kind kLoop>}> ({
+  ^bb0(%y: tensor<4xf32>):
+    mhlo.return %y : tensor<4xf32>
+  }) : (tensor<2xf32>) -> tensor<4xf32>
+  return %0 : tensor<4xf32>
+}
