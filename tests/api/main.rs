@@ -1,9 +1,15 @@
 //! Tests of the public API, in one binary.
 
+#[cfg(feature = "mlir")]
 mod accuracy;
+#[cfg(feature = "mlir")]
 mod attributes;
+mod hlo;
+#[cfg(feature = "mlir")]
 mod lapack;
-mod npy;
-mod scalar;
 #[cfg(feature = "mlir")]
 mod mlir_mutation;
+#[cfg(feature = "mlir")]
+mod npy;
+#[cfg(feature = "mlir")]
+mod scalar;

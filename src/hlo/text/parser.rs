@@ -186,6 +186,9 @@ impl<'a> Parser<'a> {
     fn named_instruction(&mut self, scope: &mut Scope<'a>) -> Result<()> {
         let is_root = self.cursor.eat_word("ROOT");
         let name = self.cursor.name()?;
+        if self.cursor.peek() == b'[' {
+            return Err(name.error("expects name, but found a shape"));
+        }
         self.cursor.expect(b'=')?;
         let id = self.definition(scope, Some(name))?;
         if is_root && scope.root.replace(id).is_some() {
