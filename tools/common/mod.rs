@@ -12,6 +12,10 @@ use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
 use std::{env, process, thread};
 
+/// It also takes the place of `malloc`, and so serves MLIR and LLVM.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Displays as whole lines, each of the form `FILE: error: ...`.
 pub type Failure = Box<dyn std::error::Error>;
 
