@@ -6,6 +6,7 @@ mod shapes;
 
 use common::{Failure, Input, keep, note};
 use hlo_bridge::bridge::ImportOptions;
+use hlo_bridge::codegen::{self, CompileOptions, Stage};
 use hlo_bridge::diagnostic::{Diagnostic, Report};
 use hlo_bridge::mlir::{self, Dialect};
 use hlo_bridge::passes::{self, NamedPass};
@@ -73,6 +74,12 @@ enum Emit {
     Mhlo,
     /// MLIR, in whichever dialects it is in
     Mlir,
+    /// MLIR's LLVM dialect, as the back end generates it
+    LlvmDialect,
+    /// LLVM IR
+    LlvmIr,
+    /// Assembly for this machine
+    Asm,
     /// The graph of the HLO, for Graphviz
     Dot,
 }
@@ -170,6 +177,9 @@ impl Arguments {
         }
         let legalization = match emit {
             Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(Parsed::Mlir(module), emit),
+            Emit::LlvmDialect => return self.code_printer(module, Stage::LlvmDialect, context),
+            Emit::LlvmIr => return self.code_printer(module, Stage::LlvmIr, context),
+            Emit::Asm => return self.code_printer(module, Stage::Assembly, context),
             Emit::Stablehlo if is_mlir || !self.passes.is_empty() => "hlo-legalize-to-stablehlo",
             Emit::Mhlo if is_mlir || !self.passes.is_empty() => "stablehlo-legalize-to-hlo",
             Emit::Stablehlo | Emit::Mhlo | Emit::Mlir => "",
@@ -189,6 +199,11 @@ impl Arguments {
             _ => return Ok(Box::new(|out| hlo::print(module, &hlo::PrintOptions::default(), out))),
         };
         Ok(Box::new(move |out| out.write_all(&bytes)))
+    }
+
+    fn code_printer(&self, module: Module<'static>, stage: Stage, context: &Context) -> Result<Printer, Diagnostic> {
+        let text = self.timed("generate code", || codegen::emit(context, module, &CompileOptions::default(), stage))?;
+        Ok(Box::new(move |out| out.write_all(text.as_bytes())))
     }
 
     fn run_pass(&self, pass: NamedPass, module: &mut Module<'static>, context: &Context) -> Result<(), Diagnostic> {

@@ -8,8 +8,10 @@ pub use format::Format;
 pub use signature::parameter_shapes;
 
 use crate::bridge::{self, ImportOptions};
+use crate::codegen::{self, CompileOptions};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::ir::{ArrayShape, Literal};
+use crate::runtime::Executable;
 use crate::{hlo, mlir, passes};
 use melior::Context;
 use std::borrow::Cow;
@@ -103,6 +105,13 @@ impl Program {
     pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<melior::ir::Module<'c>, Report> {
         let parsed = self.parse(context)?;
         parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
+    }
+
+    /// Compiles the program for this machine.
+    pub fn compile(&self, options: &CompileOptions) -> Result<Executable, Report> {
+        let context = mlir::context();
+        let module = self.to_mlir(&context, &ImportOptions::default())?;
+        codegen::compile(&context, module, options).map_err(|error| self.report(error))
     }
 
     /// The arguments that a snapshot was taken with. Any other program has none.

@@ -10,6 +10,8 @@ mod lapack;
 #[cfg(feature = "mlir")]
 mod mlir_mutation;
 #[cfg(feature = "mlir")]
+mod handlers;
+#[cfg(feature = "mlir")]
 mod npy;
 #[cfg(feature = "mlir")]
 mod scalar;
