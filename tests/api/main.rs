@@ -14,4 +14,6 @@ mod handlers;
 #[cfg(feature = "mlir")]
 mod npy;
 #[cfg(feature = "mlir")]
+mod random_programs;
+#[cfg(feature = "mlir")]
 mod scalar;
