@@ -8,7 +8,7 @@ use super::liveness::live_nodes;
 use crate::diagnostic::Diagnostic;
 use crate::ir::Op;
 use crate::ir::op::{BinaryOp, UnaryOp};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 
 /// The cost, in simple ops and loads per element, up to which computing a value again beats storing it.
@@ -19,6 +19,9 @@ pub const UNROLLED_LENGTH: i64 = 9;
 const MAX_COPIES: i64 = 32;
 /// How long a chain of fused nodes may be, which bounds recursion and the size of a kernel.
 const MAX_DEPTH: u32 = 192;
+
+/// How many arrays a kernel may store beside its own.
+const MAX_COMPANIONS: usize = 5;
 
 /// Where a node's value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +38,9 @@ pub struct Fusion {
     /// For each node that is not fused, the stored values that it reads, once for each way in which it reads them. A
     /// loop or a branch reads what its scopes read from outside.
     pub reads: Vec<Vec<NodeId>>,
+    /// The stored nodes that a kernel computes on the way to its own, and for each of those, that kernel's node.
+    pub companions: FxHashMap<NodeId, Vec<NodeId>>,
+    hosts: FxHashMap<NodeId, NodeId>,
     /// How many operands each node is.
     users: Vec<u32>,
 }
@@ -46,6 +52,11 @@ impl Fusion {
 
     pub fn is_stored(&self, id: NodeId) -> bool {
         matches!(self.placement(id), Placement::Registers | Placement::Memory)
+    }
+
+    /// The node whose step computes a stored value.
+    pub fn root(&self, graph: &Graph, id: NodeId) -> NodeId {
+        self.hosts.get(&id).copied().unwrap_or_else(|| graph.producer(id))
     }
 
     /// The results of a scope that its owner needs.
@@ -98,7 +109,13 @@ pub fn fuse(graph: &Graph) -> Result<Fusion, Diagnostic> {
         .flat_map(|id| &graph[id].operands)
         .for_each(|operand| users[operand.index()] += 1);
     let costs = costs(graph, &users);
-    let fusion = Fusion { placements: vec![Placement::Unused; count], reads: vec![Vec::new(); count], users };
+    let fusion = Fusion {
+        placements: vec![Placement::Unused; count],
+        reads: vec![Vec::new(); count],
+        companions: FxHashMap::default(),
+        hosts: FxHashMap::default(),
+        users,
+    };
     let mut fuser = Fuser {
         graph,
         live,
@@ -226,6 +243,12 @@ impl Fuser<'_> {
         if placement == Placement::Fused {
             return uses.into_iter().for_each(|used| self.use_operands(id, Use { depth: used.depth + 1, ..used }));
         }
+        if let Some(host) = self.host(id, &uses) {
+            self.fusion.hosts.insert(id, host.root);
+            self.fusion.companions.entry(host.root).or_default().push(id);
+            uses.iter().filter(|used| used.root != host.root).for_each(|used| self.read(used.root, id));
+            return self.use_operands(id, Use { depth: host.depth + 1, ..host });
+        }
         if node.results.is_empty() {
             uses.iter().for_each(|used| self.read(used.root, id));
         }
@@ -238,6 +261,18 @@ impl Fuser<'_> {
             id,
             Use { root: id, path: Use::DIRECT, count: node.len() as f64, copies: 1, depth: 0, in_reduction: false },
         );
+    }
+
+    /// The use by a kernel that can store a node as a second output: its first user, if that takes it element for
+    /// element. Every other user comes later, so none can be something that the kernel waits for.
+    fn host(&self, id: NodeId, uses: &[Use]) -> Option<Use> {
+        let first = *uses.first().filter(|first| uses.iter().filter(|used| used.root == first.root).count() == 1)?;
+        let is_map =
+            |id: NodeId| matches!(self.graph[id].kind, Kind::Map(_)) && self.fusion.placement(id) == Placement::Memory;
+        let has_room =
+            first.depth < MAX_DEPTH && self.fusion.companions.get(&first.root).map_or(0, Vec::len) < MAX_COMPANIONS;
+        let is_beside = first.path == Use::DIRECT && self.graph[first.root].scope == self.graph[id].scope;
+        (self.graph.target.optimize && is_map(id) && is_map(first.root) && has_room && is_beside).then_some(first)
     }
 
     /// Records that a root reads a stored value, and so do the loops and branches between them.
@@ -305,10 +340,11 @@ impl Fuser<'_> {
             Kind::Case(branches) => branches.clone(),
             _ => Vec::new(),
         };
-        for result in scopes.into_iter().flat_map(|scope| self.fusion.live_results(graph, scope)).collect::<Vec<_>>() {
+        let results: Nodes = scopes.into_iter().flat_map(|scope| self.fusion.live_results(graph, scope)).collect();
+        for (number, result) in results.into_iter().enumerate() {
             self.require(result);
             if graph[graph[graph.storage(result)].scope].depth <= graph[node.scope].depth {
-                self.read(id, graph.storage(result));
+                self.uses[graph.storage(result).index()].push(used.through(result, usize::MAX - number));
             }
         }
         for (number, &operand) in node.operands.iter().chain(&node.captures).enumerate() {

@@ -27,9 +27,10 @@ pub fn check_memory(plan: &Plan) -> Result<(), Diagnostic> {
     }
 }
 
-pub fn link(mut graph: Graph, mut plan: Plan, jit: Jit) -> Result<Executable, Diagnostic> {
+pub fn link(mut graph: Graph, mut plan: Plan, jit: Option<Jit>) -> Result<Executable, Diagnostic> {
+    let address = |name: &str| jit.as_ref().expect("a plan with functions is compiled").address(name);
     let functions =
-        (0..plan.functions.len()).map(|number| jit.address(&emit::function_name(number))).collect::<Result<_, _>>()?;
+        (0..plan.functions.len()).map(|number| address(&emit::function_name(number))).collect::<Result<_, _>>()?;
     let (calls, runs) =
         (std::mem::take(&mut graph.calls).into_iter().map(Some).collect(), std::mem::take(&mut plan.runs));
     let mut linker = Linker { graph: &graph, plan: &plan, functions, calls, scratch_bytes: 0 };
@@ -43,11 +44,11 @@ pub fn link(mut graph: Graph, mut plan: Plan, jit: Jit) -> Result<Executable, Di
     });
     let shapes =
         |ids: &[NodeId]| ids.iter().map(|&id| ArrayShape::new(graph[id].element, graph[id].dims.clone())).collect();
-    let (entry, main) = (&graph[ScopeId::ENTRY], jit.address(emit::MAIN)?);
+    let (entry, main) = (&graph[ScopeId::ENTRY], plan.has_control().then(|| address(emit::MAIN)).transpose()?);
     // SAFETY: `main` was generated with this signature, from the plan that everything else here comes from.
     unsafe {
         Ok(Executable::new(Compiled {
-            main: function(main),
+            main: main.map(|main| function(main)),
             runs,
             slots: slots.collect::<Result<_, _>>()?,
             arena_bytes: plan.arena_bytes,

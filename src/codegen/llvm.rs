@@ -21,6 +21,10 @@ pub fn register(context: &melior::Context) {
     unsafe { hloBridgeRegisterLlvm(context.to_raw()) };
 }
 
+/// A program name, and options that have no other way in. We place address arithmetic ourselves, and reducing its
+/// strength again would take two fifths of the compile time.
+const OPTIONS: [&CStr; 2] = [c"hlo-bridge", c"-disable-lsr"];
+
 /// Only the host's target is named, so only it is linked.
 fn initialize() {
     use llvm_sys::target::*;
@@ -42,6 +46,11 @@ fn initialize() {
             LLVMInitializeAArch64AsmPrinter,
         ];
         steps.into_iter().for_each(|step| step());
+        llvm_sys::support::LLVMParseCommandLineOptions(
+            OPTIONS.len() as i32,
+            OPTIONS.map(CStr::as_ptr).as_ptr(),
+            c"".as_ptr(),
+        );
         if let Ok(flags) = std::env::var("LLVM_FLAGS") {
             let flags: Vec<CString> =
                 std::iter::once("x").chain(flags.split_whitespace()).map(|f| CString::new(f).unwrap()).collect();
@@ -109,32 +118,51 @@ impl IrModule {
         // SAFETY: the module is live.
         Message(unsafe { LLVMPrintModuleToString(self.1) }).text()
     }
+}
 
-    pub fn object(self) -> Result<Vec<u8>, Diagnostic> {
-        self.generate(LLVMCodeGenFileType::LLVMObjectFile)
+impl Drop for IrModule {
+    fn drop(&mut self) {
+        // SAFETY: the context is ours, and frees its module.
+        unsafe { LLVMContextDispose(self.0) };
     }
+}
 
-    pub fn assembly(self) -> Result<String, Diagnostic> {
-        Ok(String::from_utf8_lossy(&self.generate(LLVMCodeGenFileType::LLVMAssemblyFile)?).into_owned())
-    }
+/// LLVM's code generator for this machine.
+pub struct Machine(LLVMTargetMachineRef, Message);
 
-    fn generate(self, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Diagnostic> {
+impl Machine {
+    pub fn host() -> Result<Self, Diagnostic> {
         initialize();
-        // SAFETY: each handle is used only after the call that makes it has succeeded, and is freed once.
+        // SAFETY: the target is used only if it is found, and the strings outlive the calls.
         unsafe {
             let [triple, cpu, features] =
                 [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()].map(Message);
-            let (mut target, mut buffer, mut error) = (null_mut(), null_mut(), null_mut());
+            let (mut target, mut error) = (null_mut(), null_mut());
             if LLVMGetTargetFromTriple(triple.0, &mut target, &mut error) != 0 {
                 return Err(failure(&Message(error).text()));
             }
             let (level, code) = (LLVMCodeGenOptLevel::LLVMCodeGenLevelLess, LLVMCodeModel::LLVMCodeModelSmall);
-            let machine =
-                LLVMCreateTargetMachine(target, triple.0, cpu.0, features.0, level, LLVMRelocMode::LLVMRelocPIC, code);
-            LLVMSetTarget(self.1, triple.0);
-            let has_failed = LLVMTargetMachineEmitToMemoryBuffer(machine, self.1, kind, &mut error, &mut buffer) != 0;
-            LLVMDisposeTargetMachine(machine);
-            if has_failed {
+            Ok(Self(
+                LLVMCreateTargetMachine(target, triple.0, cpu.0, features.0, level, LLVMRelocMode::LLVMRelocPIC, code),
+                triple,
+            ))
+        }
+    }
+
+    pub fn object(&self, module: &IrModule) -> Result<Vec<u8>, Diagnostic> {
+        self.generate(module, LLVMCodeGenFileType::LLVMObjectFile)
+    }
+
+    pub fn assembly(&self, module: &IrModule) -> Result<String, Diagnostic> {
+        Ok(String::from_utf8_lossy(&self.generate(module, LLVMCodeGenFileType::LLVMAssemblyFile)?).into_owned())
+    }
+
+    fn generate(&self, module: &IrModule, kind: LLVMCodeGenFileType) -> Result<Vec<u8>, Diagnostic> {
+        let (mut buffer, mut error) = (null_mut(), null_mut());
+        // SAFETY: the machine and the module are live, and the buffer is read only if it was made.
+        unsafe {
+            LLVMSetTarget(module.1, self.1.0);
+            if LLVMTargetMachineEmitToMemoryBuffer(self.0, module.1, kind, &mut error, &mut buffer) != 0 {
                 return Err(failure(&Message(error).text()));
             }
             let bytes =
@@ -145,10 +173,10 @@ impl IrModule {
     }
 }
 
-impl Drop for IrModule {
+impl Drop for Machine {
     fn drop(&mut self) {
-        // SAFETY: the context is ours, and frees its module.
-        unsafe { LLVMContextDispose(self.0) };
+        // SAFETY: it is ours to free.
+        unsafe { LLVMDisposeTargetMachine(self.0) };
     }
 }
 

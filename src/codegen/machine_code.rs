@@ -1,49 +1,69 @@
 //! Compiles a plan's functions, on several threads if there are enough of them.
 
 use super::emit;
-use super::llvm::{IrModule, Jit};
+use super::llvm::{self, IrModule, Jit, Machine};
 use super::plan::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::scalar::LibraryFunction;
 use melior::Context;
-use std::thread;
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::thread::{self, Scope, ScopedJoinHandle};
 
-/// The size, as [`emit::size`] counts, from which a thread of its own pays for setting LLVM up again.
-const WORTH_A_THREAD: usize = 60;
+/// The size, as [`emit::size`] counts, from which a unit of its own pays for setting LLVM's passes up again.
+const SMALLEST_UNIT: usize = 50;
+/// The size from which it pays to have several units for each thread, so that all finish together.
+const LARGE_UNIT: usize = 600;
 /// LLVM recurses over long chains of instructions.
 const STACK_BYTES: usize = 64 << 20;
 
 /// Every function of a plan. `None` is the main one.
 pub fn functions(plan: &Plan) -> Vec<Option<usize>> {
-    std::iter::once(None).chain((0..plan.functions.len()).map(Some)).collect()
+    plan.has_control().then_some(None).into_iter().chain((0..plan.functions.len()).map(Some)).collect()
 }
 
+/// This thread writes the units, since MLIR's context is its alone, while the others set LLVM up and compile them.
 pub fn compile(context: &Context, plan: &Plan, threads: usize) -> Result<Jit, Diagnostic> {
-    let mut called: Vec<&LibraryFunction> = Vec::new();
-    let (jit, objects) = thread::scope(|scope| {
-        let mut workers = Vec::new();
-        for unit in units(plan, threads) {
-            let (module, functions) = emit::module(context, plan, &unit);
+    let (units, (sender, receiver)) = (units(plan, threads), mpsc::channel::<IrModule>());
+    let queue = Mutex::new(receiver);
+    let work = || {
+        let machine = Machine::host()?;
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
+        std::iter::from_fn(next).map(|module| machine.object(&module)).collect::<Result<Vec<_>, _>>()
+    };
+    thread::scope(|scope| {
+        let (sender, mut called) = (sender, Vec::<&LibraryFunction>::new());
+        let mut workers = vec![spawn(scope, work)?];
+        llvm::register(context);
+        for unit in &units {
+            let (module, functions) = emit::module(context, plan, unit);
             called.extend(functions);
             if cfg!(debug_assertions) {
                 crate::mlir::verify_structure(module.as_operation())?;
             }
-            let module = IrModule::new(&module)?;
-            let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || module.object());
-            workers.push(
-                worker.map_err(|error| Diagnostic::new(format!("cannot start a thread to compile on: {error}")))?,
-            );
+            sender.send(IrModule::new(&module)?).expect("the queue outlives this");
+        }
+        drop(sender);
+        for _ in 1..units.len().min(threads) {
+            workers.push(spawn(scope, work)?);
         }
         let jit = Jit::new()?;
-        let objects =
-            workers.into_iter().map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        Ok::<_, Diagnostic>((jit, objects.collect::<Result<Vec<_>, _>>()?))
-    })?;
-    called.sort_unstable_by_key(|function| function.name);
-    called.dedup();
-    called.iter().try_for_each(|function| jit.define(function.name, function.apply as usize))?;
-    objects.iter().try_for_each(|object| jit.add(object))?;
-    Ok(jit)
+        called.sort_unstable_by_key(|function| function.name);
+        called.dedup();
+        called.iter().try_for_each(|function| jit.define(function.name, function.apply as usize))?;
+        for worker in workers {
+            let objects = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+            objects.iter().try_for_each(|object| jit.add(object))?;
+        }
+        Ok(jit)
+    })
+}
+
+fn spawn<'s, T: Send + 's>(
+    scope: &'s Scope<'s, '_>,
+    work: impl FnOnce() -> T + Send + 's,
+) -> Result<ScopedJoinHandle<'s, T>, Diagnostic> {
+    let worker = thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+    worker.map_err(|error| Diagnostic::new(format!("cannot start a thread to compile on: {error}")))
 }
 
 /// Deals the functions out to units of about equal size, largest first.
@@ -52,7 +72,9 @@ fn units(plan: &Plan, threads: usize) -> Vec<Vec<Option<usize>>> {
         functions(plan).into_iter().map(|function| (emit::size(plan, function), function)).collect();
     functions.sort_by_key(|&(size, _)| std::cmp::Reverse(size));
     let beside_largest: usize = functions[1..].iter().map(|&(size, _)| size).sum();
-    let mut units = vec![(0, Vec::new()); (1 + beside_largest / WORTH_A_THREAD).min(threads).min(functions.len())];
+    let count =
+        (1 + beside_largest / SMALLEST_UNIT).min(threads * (1 + beside_largest / (threads * LARGE_UNIT)).min(4));
+    let mut units = vec![(0, Vec::new()); count.min(functions.len())];
     for (size, function) in functions {
         if let Some((total, unit)) = units.iter_mut().min_by_key(|(total, _)| *total) {
             *total += size;

@@ -68,30 +68,30 @@ pub enum Stage {
 
 /// Compiles a verified module for this machine.
 pub fn compile(context: &Context, module: Module, options: &CompileOptions) -> Result<Executable, Diagnostic> {
-    let (graph, plan) = lower(context, module, options)?;
+    let (graph, plan) = lower(module, options)?;
     link::check_memory(&plan)?;
-    let jit = machine_code::compile(context, &plan, graph.target.threads)?;
+    let jit = plan.needs_code().then(|| machine_code::compile(context, &plan, graph.target.threads)).transpose()?;
     link::link(graph, plan, jit)
 }
 
 /// The code that [`compile`] generates, as text.
 pub fn emit(context: &Context, module: Module, options: &CompileOptions, stage: Stage) -> Result<String, Diagnostic> {
-    let (_, plan) = lower(context, module, options)?;
+    let (_, plan) = lower(module, options)?;
+    llvm::register(context);
     let (module, _) = emit::module(context, &plan, &machine_code::functions(&plan));
     mlir::verify_structure(module.as_operation())?;
     match stage {
         Stage::LlvmDialect => Ok(module.as_operation().to_string()),
         Stage::LlvmIr => Ok(llvm::IrModule::new(&module)?.text()),
-        Stage::Assembly => llvm::IrModule::new(&module)?.assembly(),
+        Stage::Assembly => llvm::Machine::host()?.assembly(&llvm::IrModule::new(&module)?),
     }
 }
 
-fn lower(context: &Context, mut module: Module, options: &CompileOptions) -> Result<(Graph, Plan), Diagnostic> {
+fn lower(mut module: Module, options: &CompileOptions) -> Result<(Graph, Plan), Diagnostic> {
     passes::prepare_for_codegen(&mut module, &options.entry, options.input_shapes.as_deref())?;
     let entry = mlir::functions(module.as_operation()).remove(options.entry.as_str());
     let entry = entry.ok_or_else(|| Diagnostic::new(format!("the module has no function @{}", options.entry)))?;
     let graph = graph::read(&mlir::Codec::of(&module), entry, options)?;
     let plan = plan::plan(&graph, &fusion::fuse(&graph)?)?;
-    llvm::register(context);
     Ok((graph, plan))
 }

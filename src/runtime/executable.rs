@@ -62,7 +62,8 @@ type Main =
 
 /// What the compiler hands to the runtime.
 pub(crate) struct Compiled {
-    pub main: Main,
+    /// `None` for a program that is no more than its runs, in order.
+    pub main: Option<Main>,
     /// The launches that `main` starts together, by the number that it passes.
     pub runs: Vec<Vec<Launch>>,
     pub slots: Vec<Slot>,
@@ -185,8 +186,11 @@ impl Executable {
         let memory = Memory { slots, scratch, scratch_bytes: compiled.scratch_bytes, shares: &workspace.shares };
         let mut frame =
             Frame { runs: &compiled.runs, memory, run: ffi::Run::new(compiled.threads), error: None, times };
-        // SAFETY: every slot has memory of the size that was planned. Parameters and constants are only read.
-        unsafe { (compiled.main)((&raw mut frame).cast(), slots, start) };
+        match compiled.main {
+            // SAFETY: every slot has memory of the size that was planned. Parameters and constants are only read.
+            Some(main) => _ = unsafe { main((&raw mut frame).cast(), slots, start) },
+            None => _ = (0..compiled.runs.len()).all(|run| start((&raw mut frame).cast(), run) == 0),
+        }
         let error = frame.error;
         self.workspaces.lock().unwrap_or_else(PoisonError::into_inner).push(workspace);
         error.map_or(Ok(()), Err)

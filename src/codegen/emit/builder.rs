@@ -286,6 +286,13 @@ impl<'c, 'a> Builder<'c, 'a> {
         self.append(self.unit.start("llvm.store", &[self.alignment(value.kind, "i64")]), &[value, pointer]);
     }
 
+    /// The address may be anything.
+    pub fn prefetch(&self, pointer: Value<'c, 'a>) {
+        let attributes = [("rw", "0 : i32"), ("hint", "3 : i32"), ("cache", "1 : i32")]
+            .map(|(name, text)| (name, self.unit.attribute(text)));
+        self.append(self.unit.start("llvm.intr.prefetch", &attributes), &[pointer]);
+    }
+
     /// Room on the stack for a value like this one.
     pub fn stack_slot(&self, like: Value<'c, 'a>) -> Value<'c, 'a> {
         let one = self.unit.start("llvm.mlir.constant", &[("value", self.unit.attribute("1 : i64"))]);

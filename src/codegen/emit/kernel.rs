@@ -5,6 +5,7 @@
 use super::builder::{Builder, Kind, Unit, Value};
 use super::values::{Bases, Values};
 use crate::codegen::kernel::{Accumulator, Code, Comparison, Input, Loop, Nest, Schedule, set};
+use crate::codegen::target::Target;
 use crate::scalar::{Expr, Primitive, Type};
 
 const PARAMETERS: [Kind; 3] = [Kind::Pointer, Kind::Scalar(Type::I64), Kind::Scalar(Type::I64)];
@@ -74,6 +75,30 @@ impl Kernel<'_> {
     /// Emits those of `exprs` that no loop further in changes.
     fn hoist(&self, values: &mut Values, exprs: &[Expr], level: Level) {
         values.force(exprs.iter().copied().filter(|expr| self.dependencies[expr.index()] & !level.open == 0));
+        let pending: Vec<Expr> = exprs.iter().copied().filter(|&expr| !values.is_emitted(expr)).collect();
+        let loads = pending.into_iter().filter_map(|expr| Some((self.nest.load(expr)?, expr)));
+        let stores = self.nest.stores.iter().map(|store| (&store.access, store.parts[0]));
+        let has_stores_inside = self.nest.is_scan() || set(&self.schedule.loops) & !level.open != 0;
+        for (access, like) in loads.chain(stores.filter(|_| has_stores_inside)) {
+            values.hoist_pointer(access, self.nest.code.ty(like), level.open);
+        }
+    }
+
+    /// The hardware does not follow long strides through large arrays, so loads that take them ask ahead.
+    fn prefetch(&self, values: &mut Values, exprs: &[Expr], loops: &[Loop]) {
+        const TRIPS_AHEAD: i64 = 16;
+        let Some(&innermost) = loops.iter().rfind(|&&counter| self.nest.extent(counter) > self.schedule.step(counter))
+        else {
+            return;
+        };
+        for (access, ty) in exprs.iter().filter_map(|&expr| Some((self.nest.load(expr)?, self.nest.code.ty(expr)))) {
+            let (step, bytes) =
+                (access.index.stride(innermost).wrapping_mul(self.schedule.step(innermost)), i64::from(ty.bits() / 8));
+            let is_far = step.saturating_mul(bytes) >= 1024 && access.len * bytes > Target::CACHE_BYTES;
+            if is_far && self.nest.extent(innermost) > 2 * TRIPS_AHEAD && access.operands().next().is_none() {
+                values.prefetch(access, ty, step.wrapping_mul(TRIPS_AHEAD));
+            }
+        }
     }
 
     /// Runs a range of rows. All row loops but the last are one loop, from whose counter theirs follow.
@@ -161,7 +186,9 @@ impl Kernel<'_> {
             });
             return;
         }
-        if self.nest.fold.is_some() {
+        if self.nest.fold.is_none() {
+            self.prefetch(values, &self.body, &self.schedule.loops);
+        } else {
             let lanes = self.schedule.lanes.map_or(1, |(_, lanes)| lanes);
             let initial =
                 self.each(values, lanes, self.nest.accumulators().iter().map(|accumulator| accumulator.initial));
@@ -218,6 +245,7 @@ impl Kernel<'_> {
                 self.fold(values, inner, level, current)
             });
         }
+        self.prefetch(values, &self.folded, self.nest.fold_loops());
         let running = self.nest.fold.as_ref().and_then(|fold| fold.running.as_ref());
         if let Some(elements) = running.filter(|_| self.reduces_lanes()) {
             return self.scan_lanes(values, elements, level, current);

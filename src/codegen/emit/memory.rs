@@ -1,9 +1,19 @@
 //! Emits indices, loads and stores. None touches an element outside its array, not even in a lane that is unused.
 
 use super::builder::{Kind, Value};
-use super::values::{Bases, Values};
+use super::values::{Bases, Copies, Values};
 use crate::codegen::kernel::{Access, Affine, Store, Term};
 use crate::scalar::{Primitive, Type};
+use smallvec::SmallVec;
+
+type Terms = SmallVec<[(Term, i64); 4]>;
+
+/// The address of a source plus some terms of an index, which several accesses may start from.
+pub(super) struct Pointer<'c, 'a> {
+    source: u32,
+    terms: Terms,
+    value: Value<'c, 'a>,
+}
 
 impl<'c, 'a> Values<'c, 'a, '_> {
     /// How far an index moves from lane to lane, and the number of lanes. `None` if it does not move evenly.
@@ -69,24 +79,47 @@ impl<'c, 'a> Values<'c, 'a, '_> {
 
     /// The address of an access in the first lane.
     fn pointer(&mut self, access: &Access, kind: Kind, copy: usize) -> Value<'c, 'a> {
-        let key = (access.source, Affine { constant: 0, ..access.index.clone() });
-        let can_share =
-            matches!(self.bases, Bases::Fixed(_)) && !access.index.values().any(|value| self.is_copied(value));
-        let known = self
+        let pointer = self.partial_pointer(access.source, &access.index.terms, kind, copy);
+        self.builder.advance_by(pointer, kind, self.constant_of(&access.index, copy))
+    }
+
+    /// Computes here the part of an address that the loops in `open` decide, for the loops further in to start from.
+    pub fn hoist_pointer(&mut self, access: &Access, ty: Type, open: u64) {
+        let is_known = |term: Term| match term {
+            Term::Counter(counter) => open & counter.bit() != 0,
+            Term::Value(value) => self.is_emitted(value) && self.lanes_of(value) == 1 && !self.is_copied(value),
+        };
+        let terms: Terms = access.index.terms.iter().copied().filter(|&(term, _)| is_known(term)).collect();
+        self.partial_pointer(access.source, &terms, ty.into(), 0);
+    }
+
+    /// A source's address plus some terms, starting from the known pointer that has most of them.
+    fn partial_pointer(&mut self, source: u32, terms: &[(Term, i64)], kind: Kind, copy: usize) -> Value<'c, 'a> {
+        let usable = self
             .pointers
             .iter()
             .rev()
-            .take(64)
-            .find(|(other, _)| can_share && *other == key)
-            .map(|&(_, pointer)| pointer);
-        let pointer = known.unwrap_or_else(|| {
-            let (base, offset) =
-                (self.base(access.source), self.sum(access.index.terms.iter().copied(), Type::I64, copy, 1));
-            let pointer = offset.map_or(base, |offset| self.builder.advance(base, kind, offset));
-            self.pointers.push((key, pointer));
-            pointer
-        });
-        self.builder.advance_by(pointer, kind, self.constant_of(&access.index, copy))
+            .take(256)
+            .filter(|known| known.source == source && known.terms.iter().all(|term| terms.contains(term)));
+        let known = usable.max_by_key(|known| known.terms.len());
+        let missing = terms.iter().copied().filter(|term| known.is_none_or(|known| !known.terms.contains(term)));
+        let start = known.map_or_else(|| self.base(source), |known| known.value);
+        let Some(offset) = self.sum(missing, Type::I64, copy, 1) else { return start };
+        let value = self.builder.advance(start, kind, offset);
+        let is_copied = terms.iter().any(|&(term, _)| matches!(term, Term::Value(value) if self.is_copied(value)));
+        if matches!(self.bases, Bases::Fixed(_)) && !is_copied {
+            self.pointers.push(Pointer { source, terms: terms.into(), value });
+        }
+        value
+    }
+
+    /// Asks for the cache lines that a vector load will need this many elements further on.
+    pub fn prefetch(&mut self, access: &Access, ty: Type, ahead: i64) {
+        let Some((0 | 1, lanes)) = self.lane_stride(&access.index) else { return };
+        let (pointer, per_line) = (self.pointer(access, ty.into(), 0), 512 / ty.bits() as usize);
+        for offset in (0..lanes).step_by(per_line) {
+            self.builder.prefetch(self.builder.advance_by(pointer, ty.into(), ahead.wrapping_add(offset)));
+        }
     }
 
     pub(super) fn load(&mut self, access: &Access, ty: Type, copy: usize) -> Value<'c, 'a> {
@@ -139,7 +172,40 @@ impl<'c, 'a> Values<'c, 'a, '_> {
         }
     }
 
-    pub fn reversed(&self, vector: Value<'c, 'a>) -> Value<'c, 'a> {
+    /// Whether a load runs along the copies and not along the lanes, in squares.
+    pub(super) fn is_transposed(&self, access: &Access) -> bool {
+        let Some(((across, lanes), (along, copies))) = self.lanes.zip(self.copies) else { return false };
+        let is_even = access.guard.is_none()
+            && access.index.values().all(|value| self.lanes_of(value) == 1 && !self.is_copied(value));
+        is_even
+            && copies % lanes == 0
+            && access.index.stride(along) == 1
+            && !(0..=1).contains(&access.index.stride(across))
+    }
+
+    /// Loads a square by rows and transposes it, which gives as many copies as there are lanes.
+    pub(super) fn load_transposed(&mut self, access: &Access, ty: Type, first_copy: usize) -> Copies<'c, 'a> {
+        let (builder, kind, (stride, lanes)) =
+            (self.builder, Kind::from(ty), self.lane_stride(&access.index).unwrap_or_default());
+        let pointer = self.pointer(access, kind, first_copy);
+        let mut rows: Copies = (0..lanes)
+            .map(|lane| builder.load(builder.advance_by(pointer, kind, lane * stride), kind, lanes))
+            .collect();
+        // Each round swaps the off-diagonal blocks of one size.
+        for size in (0..lanes.ilog2()).map(|power| 1 << power) {
+            for upper in (0..lanes as usize).filter(|&row| row as i64 & size == 0) {
+                let (a, b) = (rows[upper], rows[upper + size as usize]);
+                let blocks = |from: i64| {
+                    (0..lanes).map(move |lane| from + if lane & size == 0 { lane } else { lanes + lane - size })
+                };
+                (rows[upper], rows[upper + size as usize]) =
+                    (builder.shuffle(a, b, blocks(0)), builder.shuffle(a, b, blocks(size)));
+            }
+        }
+        rows
+    }
+
+    fn reversed(&self, vector: Value<'c, 'a>) -> Value<'c, 'a> {
         self.builder.shuffle(vector, vector, (0..vector.lanes).rev())
     }
 

@@ -3,6 +3,7 @@
 //! A value is a vector only if it differs between lanes, and is repeated only if it differs between copies.
 
 use super::builder::{Builder, Value};
+use super::memory::Pointer;
 use crate::codegen::kernel::{Affine, Code, Input, Loop};
 use crate::scalar::{Expr, Node};
 use smallvec::SmallVec;
@@ -29,8 +30,7 @@ pub struct Values<'c, 'a, 'b> {
     values: Vec<Copies<'c, 'a>>,
     is_copied: Vec<bool>,
     defined: Vec<Expr>,
-    /// Pointers that accesses share, by their source and their index less its constant.
-    pub(super) pointers: Vec<((u32, Affine), Value<'c, 'a>)>,
+    pub(super) pointers: Vec<Pointer<'c, 'a>>,
 }
 
 impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
@@ -68,6 +68,10 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
         }
     }
 
+    pub fn is_emitted(&self, expr: Expr) -> bool {
+        !self.values[expr.index()].is_empty()
+    }
+
     pub fn lanes_of(&self, expr: Expr) -> i64 {
         self.values[expr.index()].first().map_or(1, |value| value.lanes)
     }
@@ -80,9 +84,8 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
 
     /// Emits here whatever of these expressions has not been emitted.
     pub fn force(&mut self, exprs: impl IntoIterator<Item = Expr>) {
-        let is_known = |expr: Expr| {
-            !self.values[expr.index()].is_empty() || matches!(self.code.nodes[expr.index()].0, Node::Constant(_))
-        };
+        let is_known =
+            |expr: Expr| self.is_emitted(expr) || matches!(self.code.nodes[expr.index()].0, Node::Constant(_));
         let missing = self.code.closure(exprs, is_known);
         for &expr in &missing {
             let moves = match self.code.input(expr) {
@@ -96,9 +99,9 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
         // One copy after another, so that few values are live at once.
         for copy in 0..self.copy_count() {
             for &expr in &missing {
-                if copy == 0 || self.is_copied[expr.index()] {
-                    let value = self.emit(expr, copy);
-                    self.values[expr.index()].push(value);
+                if self.values[expr.index()].len() == copy && (copy == 0 || self.is_copied[expr.index()]) {
+                    let values = self.emit(expr, copy);
+                    self.values[expr.index()].extend(values);
                 }
             }
         }
@@ -113,9 +116,10 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
         self.is_copied[expr.index()]
     }
 
-    fn emit(&mut self, expr: Expr, copy: usize) -> Value<'c, 'a> {
+    /// The value in one copy, and perhaps in the next ones too.
+    fn emit(&mut self, expr: Expr, copy: usize) -> Copies<'c, 'a> {
         let (code, ty) = (self.code, self.code.ty(expr));
-        match (&code.nodes[expr.index()].0, code.input(expr)) {
+        smallvec::smallvec![match (&code.nodes[expr.index()].0, code.input(expr)) {
             (Node::Apply(primitive, operands), _) => {
                 let lanes = operands.iter().map(|&operand| self.lanes_of(operand)).max().unwrap_or(1);
                 let operands: SmallVec<[_; 4]> =
@@ -123,8 +127,10 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
                 self.builder.primitive(*primitive, ty, &operands)
             }
             (_, Some(Input::Index(index))) => self.index(index, ty, copy),
+            (_, Some(Input::Load(access))) if self.is_transposed(access) =>
+                return self.load_transposed(access, ty, copy),
             (_, Some(Input::Load(access))) => self.load(access, ty, copy),
             _ => unreachable!("variables are bound before they are used"),
-        }
+        }]
     }
 }

@@ -3,7 +3,7 @@
 use super::movement::Step;
 use super::reduction::Blocking;
 use super::{Graph, NodeId};
-use crate::ir::op::{Convolution, ConvolutionDims, PaddingDimension, WindowDimension};
+use crate::ir::op::{Convolution, ConvolutionDims, WindowDimension};
 use crate::ir::{ArrayShape, Dims};
 
 /// A dimension of the sum: its size, and how it moves through the input and through the kernel.
@@ -90,7 +90,6 @@ impl Graph {
     }
 
     /// The kernel as `[group, tile, taps..., input feature, output feature within the tile]`, and the tile's size.
-    /// Where a tile fills the vectors of a product, it is laid out so that the inner loop reads it in order.
     fn tiled_kernel(
         &mut self,
         kernel: NodeId,
@@ -103,20 +102,11 @@ impl Graph {
         let kernel = self.reverse(kernel, &reversed);
         let order = [&dims.kernel_spatial[..], &[dims.kernel_input_feature, dims.kernel_output_feature]].concat();
         let (kernel, last) = (self.transpose(kernel, &order), order.len() - 1);
-        let (element, outputs) = (self[kernel].element, self[kernel].dims[last] / groups);
+        let outputs = self[kernel].dims[last] / groups;
         let kernel = self.restride(kernel, last, 0, &[(groups, outputs), (outputs, 1)]);
 
-        let full = self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64;
-        let packs = outputs >= 8 && self.target.optimize;
-        let tile = if packs && outputs > full { full } else { outputs };
-        let tiles = (outputs + tile - 1) / tile;
-        let mut padding = vec![PaddingDimension::default(); last + 2];
-        padding[last + 1].high = tiles * tile - outputs;
-        let zero = self.zeros(element, &[]);
-        let kernel = self.pad(kernel, zero, &padding);
-        let kernel = self.restride(kernel, last + 1, 0, &[(tiles, tile), (tile, 1)]);
-        let order: Dims = [last, last + 1].into_iter().chain(0..last).chain([last + 2]).map(|d| d as i64).collect();
+        let order: Dims = [last].into_iter().chain(0..last).chain([last + 1]).map(|d| d as i64).collect();
         let kernel = self.transpose(kernel, &order);
-        (if packs { self.copy(kernel) } else { kernel }, tile)
+        self.in_tiles(kernel, 1, outputs >= 8 && self.target.optimize)
     }
 }

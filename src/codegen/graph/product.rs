@@ -3,7 +3,7 @@
 use super::movement::{Step, reshape_strides};
 use super::reduction::Blocking;
 use super::{Combiner, Graph, Kind, NodeId, product, row_major_strides};
-use crate::ir::op::{BinaryOp, DotDims};
+use crate::ir::op::{BinaryOp, DotDims, PaddingDimension};
 use crate::ir::{Dims, ElementType};
 use crate::runtime::{Gemm, Matrices};
 
@@ -32,7 +32,14 @@ impl Graph {
         let sizes = Sizes { batch: batch.into(), depth: rest[rows.len()..].into(), rows, columns };
         let [m, n, k] = [&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims));
         let suits_library = Gemm::supports(wide) && m.min(n) >= 4 && k >= 4 && product(&[m, n, k]) >= 4096;
-        let result = if suits_library && self.target.optimize && self[lhs].len() > 0 {
+        let is_matrix = m.min(n) >= 2 && n >= 8 && k >= 4 && product(&[m, n, k]) >= 4096;
+        let own = std::env::var("OWN").map_or(0, |v| v.parse().unwrap());
+        let lhs_in_rows = self.strided(lhs).strides.last() == Some(&1);
+        let result = if !self.target.optimize || self[lhs].len() == 0 {
+            self.reduced_product(lhs, rhs, &sizes)
+        } else if is_matrix && (!suits_library || own == 1 && lhs_in_rows && transposed.is_none() || own == 2) {
+            self.tiled_product(lhs, rhs, &sizes)
+        } else if suits_library {
             self.library_product(lhs, rhs, &sizes, transposed)
         } else {
             self.reduced_product(lhs, rhs, &sizes)
@@ -83,6 +90,42 @@ impl Graph {
         };
         let factors = [self.view(lhs, left), self.view(rhs, right)];
         self.sum_of_products(factors, sizes.depth.len(), blocking)
+    }
+
+    /// A product whose right factor is laid out in tiles of columns, which a register tile then meets in order.
+    fn tiled_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: &Sizes) -> NodeId {
+        let ([m, n, k], batch) =
+            ([&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims)), sizes.batch.len());
+        let lhs = self.reshape(lhs, &[&sizes.batch[..], &[m, k]].concat());
+        let rhs = self.reshape(rhs, &[&sizes.batch[..], &[n, k]].concat());
+        let rhs = self.transpose(rhs, &(0..batch as i64).chain([batch as i64 + 1, batch as i64]).collect::<Dims>());
+        let (rhs, tile) = self.in_tiles(rhs, batch, true);
+        let (mut left, mut right, tiles) = (self.axes(lhs), self.axes(rhs), self[rhs].dims[batch]);
+        left.splice(batch + 1..batch + 1, [(tiles, None), (tile, None)]);
+        right.swap(batch + 1, batch + 2);
+        right.insert(batch, (m, None));
+        let factors = [self.view(lhs, left), self.view(rhs, right)];
+        let sum = self.sum_of_products(factors, 1, Blocking::Products);
+        let sum = self.reshape(sum, &[&sizes.batch[..], &[m, tiles * tile]].concat());
+        let sum = self.restride(sum, batch + 1, 0, &[(n, 1)]);
+        self.reshape(sum, &[&sizes.batch[..], &sizes.rows, &sizes.columns].concat())
+    }
+
+    /// Cuts the last dimension into tiles as wide as a product's registers, and counts them in a new dimension at `place`.
+    /// Returns the size of a tile too. Unless the array is `packed` in that order, it is all one tile.
+    pub(super) fn in_tiles(&mut self, array: NodeId, place: usize, packed: bool) -> (NodeId, i64) {
+        let (element, last) = (self[array].element, self[array].dims.len() - 1);
+        let (size, full) =
+            (self[array].dims[last], self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64);
+        let tile = if packed { size.min(full) } else { size };
+        let (tiles, zero) = ((size + tile - 1) / tile, self.zeros(element, &[]));
+        let mut padding = vec![PaddingDimension::default(); last + 1];
+        padding[last].high = tiles * tile - size;
+        let array = self.pad(array, zero, &padding);
+        let array = self.restride(array, last, 0, &[(tiles, tile), (tile, 1)]);
+        let order: Dims = (0..place).chain([last]).chain(place..last).chain([last + 1]).map(|d| d as i64).collect();
+        let array = self.transpose(array, &order);
+        (if packed { self.copy(array) } else { array }, tile)
     }
 
     /// Multiplies two arrays and sums their last `rank` dimensions.

@@ -97,7 +97,7 @@ impl<'a> Evaluator<'a> {
             let bytes = literal.element(position.clamp(0, (node.len() - 1).max(0)) as usize);
             return Ok(Value::from_bytes(&mut self.formula.exprs, node.element, bytes));
         }
-        if self.fusion.is_stored(id) && self.root != Some(producer) {
+        if self.fusion.is_stored(id) && self.root != Some(self.fusion.root(self.graph, id)) {
             return Ok(self.stored(id, at));
         }
         let key = (producer, at.index.flat(&node.dims), at.guard);

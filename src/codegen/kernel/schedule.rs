@@ -152,6 +152,14 @@ impl Scheduler<'_> {
                 }
                 (Some(along), Some(access)) => match access.index.stride(along).unsigned_abs() {
                     0 => 1.0,
+                    _ if schedule
+                        .copies
+                        .is_some_and(|(copied, copies)| copies % lanes == 0 && access.index.stride(copied) == 1)
+                        && parts == 1
+                        && access.index.stride(along) != 1 =>
+                    {
+                        4.0
+                    }
                     stride if stride == parts as u64 => vectors * parts as f64,
                     stride @ ..=4 if access.guard.is_none() => vectors * 2.0 * stride as f64,
                     _ => 2.0 * lanes as f64,
@@ -185,6 +193,9 @@ impl Scheduler<'_> {
         let Some((along, width)) = schedule.lanes.filter(|_| self.cost(&schedule) >= WORTH_UNROLLING) else {
             return schedule;
         };
+        if let Some(tiled) = self.transposing(&schedule, along, width.min(16)) {
+            return tiled;
+        }
         let varying = || self.body.iter().copied().filter(|&expr| self.varies(expr, along));
         let is_contiguous = |access: &Access| {
             access.index.stride(along).abs() <= 2 && access.index.values().all(|value| !self.varies(value, along))
@@ -227,6 +238,26 @@ impl Scheduler<'_> {
             .map(|vectors| vectors.max(1) * width)
             .find(|&lanes| wastes_little(lanes));
         Schedule { lanes: Some((along, lanes.unwrap_or(width))), ..schedule }
+    }
+
+    /// Works on squares if a load is contiguous along another loop than the stores are.
+    fn transposing(&self, schedule: &Schedule, along: Loop, side: i64) -> Option<Schedule> {
+        let nest = self.nest;
+        let loads = self.body.iter().filter_map(|&expr| nest.load(expr));
+        let mut across = loads.filter(|access| access.index.stride(along).unsigned_abs() > 4 && access.guard.is_none());
+        let fits = |counter: &Loop| nest.extent(*counter) >= side && self.is_independent(*counter);
+        let counter = across.find_map(|access| {
+            nest.loops.iter().copied().filter(fits).find(|&counter| access.index.stride(counter) == 1)
+        })?;
+        // Two squares use up the cache lines that they read.
+        let wide: i64 = std::env::var("TW").map_or(2, |v| v.parse().unwrap());
+        let squares =
+            if nest.extent(counter) % (2 * side) == 0 && self.body.len() <= 4 && side <= 8 { wide } else { 1 };
+        (nest.fold.is_none() && self.body.len() <= 48).then(|| Schedule {
+            lanes: Some((along, side)),
+            copies: Some((counter, squares * side)),
+            ..schedule.clone()
+        })
     }
 
     /// Where what the copies share is too large for the cache, each part of it serves all its users in turn.

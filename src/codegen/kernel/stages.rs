@@ -23,7 +23,7 @@ pub enum Region {
 pub struct Stage {
     /// The stored node that this computes, if it does not just copy one.
     pub root: Option<NodeId>,
-    /// Nodes of equal dimensions, or the results of a scan or a scatter, and where each goes.
+    /// Nodes of equal size, or the results of a scan or a scatter, and where each goes.
     pub outputs: Vec<(NodeId, Source)>,
     pub region: Region,
 }
@@ -84,8 +84,10 @@ impl Stage {
                 whole
             }
         };
-        let (position, at) = (Affine::flatten(&place, &graph[whole].dims), At::from(Index::Dims(index)));
+        let position = Affine::flatten(&place, &graph[whole].dims);
         let stores = self.outputs.iter().map(|&(node, destination)| {
+            let is_reshaped = graph[node].dims != graph[first].dims;
+            let at = At::from(if is_reshaped { Index::Flat(position.clone()) } else { Index::Dims(index.clone()) });
             let value = evaluator.element(node, &at)?;
             let access = evaluator.formula.access(destination, value.element, graph[whole].len(), &position, None);
             Ok(evaluator.formula.store(access, value))

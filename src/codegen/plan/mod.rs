@@ -73,6 +73,18 @@ pub struct Plan {
     pub arena_bytes: usize,
 }
 
+impl Plan {
+    /// Whether the program is more than one list of kernels, and so needs a main function.
+    pub fn has_control(&self) -> bool {
+        !matches!(self.steps[..], [] | [Step::Run(_)])
+    }
+
+    /// Whether there is anything for LLVM to do.
+    pub fn needs_code(&self) -> bool {
+        self.has_control() || !self.functions.is_empty()
+    }
+}
+
 pub fn plan(graph: &Graph, fusion: &Fusion) -> Result<Plan, Diagnostic> {
     let (mut plan, runs) = sequence::sequence(graph, fusion)?;
     plan.runs = runs.into_iter().map(|tasks| bands::group(tasks, &plan.buffers, &graph.target)).collect();

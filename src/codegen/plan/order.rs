@@ -10,8 +10,9 @@ use std::collections::BinaryHeap;
 /// What writes in place goes last, so that others have read the old value by then.
 pub fn order(graph: &Graph, fusion: &Fusion, scope: ScopeId, roots: &[NodeId]) -> Vec<NodeId> {
     let places: FxHashMap<NodeId, usize> = roots.iter().copied().zip(0..).collect();
-    let reads =
-        roots.iter().flat_map(|&root| fusion.reads[root.index()].iter().map(move |&read| (graph.producer(read), root)));
+    let reads = roots
+        .iter()
+        .flat_map(|&root| fusion.reads[root.index()].iter().map(move |&read| (fusion.root(graph, read), root)));
     let effects = graph[scope].effects.windows(2).map(|pair| (pair[0], pair[1]));
     let (mut waiting, mut followers) = (vec![0; roots.len()], vec![Vec::new(); roots.len()]);
     for (before, after) in

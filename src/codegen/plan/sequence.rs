@@ -14,8 +14,8 @@ pub(super) type Planned<T = ()> = Result<T, Diagnostic>;
 /// The plan but for its runs, and the tasks of each run.
 pub(super) fn sequence(graph: &Graph, fusion: &Fusion) -> Planned<(Plan, Vec<Vec<Task>>)> {
     let mut roots = vec![Vec::new(); graph.scopes.len()];
-    for id in graph.ids().filter(|&id| fusion.is_stored(id)) {
-        if !matches!(graph[id].kind, Kind::Argument(_) | Kind::Result(_))
+    for id in graph.ids().filter(|&id| fusion.is_stored(id) && fusion.root(graph, id) == id) {
+        if !matches!(graph[id].kind, Kind::Argument(_))
             && (graph[id].splat().is_some() || !matches!(graph[id].kind, Kind::Constant(_)))
         {
             roots[graph[id].scope.0 as usize].push(id);
@@ -164,7 +164,8 @@ impl Sequencer<'_> {
                 self.kernel(&stage(outputs, Region::Whole), id)
             }
             _ => {
-                let outputs = values.into_iter().map(|value| (value, self.new_home(value))).collect();
+                let companions = self.fusion.companions.get(&id).into_iter().flatten().copied();
+                let outputs = values.into_iter().chain(companions).map(|value| (value, self.new_home(value))).collect();
                 self.kernel(&stage(outputs, Region::Whole), id)
             }
         }

@@ -27,7 +27,14 @@ fn tuple_shape(values: &[Value]) -> String {
 }
 
 pub fn program(seed: u64) -> String {
-    let mut generator = Generator { rng: Rng::with_seed(seed), finished: String::new(), body: String::new(), values: vec![], names: 0, depth: 0 };
+    let mut generator = Generator {
+        rng: Rng::with_seed(seed),
+        finished: String::new(),
+        body: String::new(),
+        values: vec![],
+        names: 0,
+        depth: 0,
+    };
     for number in 0..generator.rng.usize(1..4) {
         let (ty, dims) = (TYPES[generator.rng.usize(..TYPES.len())], generator.dims());
         let parameter = generator.emit("s8", &dims, format!("parameter({number})"));
@@ -35,7 +42,8 @@ pub fn program(seed: u64) -> String {
         generator.values.push(converted);
     }
     generator.steps(14);
-    let results: Vec<Value> = (0..generator.rng.usize(1..4)).map(|_| generator.pick()).chain(generator.values.last().cloned()).collect::<Vec<_>>();
+    let mut results: Vec<Value> = (0..generator.rng.usize(1..4)).map(|_| generator.pick()).collect();
+    results.extend(generator.values.last().cloned());
     let root = generator.tuple(&results);
     let entry = generator.body.replace(&format!("  {root} ="), &format!("  ROOT {root} ="));
     format!("HloModule seed_{seed}\n\n{}ENTRY main {{\n{entry}}}\n", generator.finished)
@@ -71,7 +79,10 @@ impl Generator {
     }
 
     fn untuple(&mut self, tuple: &str, like: &[Value]) -> Vec<Value> {
-        like.iter().enumerate().map(|(index, value)| self.like(value, format!("get-tuple-element({tuple}), index={index}"))).collect()
+        like.iter()
+            .enumerate()
+            .map(|(index, value)| self.like(value, format!("get-tuple-element({tuple}), index={index}")))
+            .collect()
     }
 
     fn dims(&mut self) -> Vec<i64> {
@@ -116,11 +127,16 @@ impl Generator {
         let (have, need) = (source.dims.iter().product::<i64>(), small.iter().product::<i64>());
         let copies = (need + have - 1) / have;
         let repeated = [&[copies], &source.dims[..]].concat();
-        let value = self.emit(source.ty, &repeated, format!("broadcast({}), dimensions={{{}}}", source.name, list(1..repeated.len(), ",")));
+        let value = self.emit(
+            source.ty,
+            &repeated,
+            format!("broadcast({}), dimensions={{{}}}", source.name, list(1..repeated.len(), ",")),
+        );
         let value = self.emit(source.ty, &[copies * have], format!("reshape({})", value.name));
         let value = self.emit(source.ty, &[need], format!("slice({}), slice={{[0:{need}]}}", value.name));
         let value = self.emit(source.ty, &small, format!("reshape({})", value.name));
-        let value = self.emit(source.ty, dims, format!("broadcast({}), dimensions={{{}}}", value.name, list(kept, ",")));
+        let value =
+            self.emit(source.ty, dims, format!("broadcast({}), dimensions={{{}}}", value.name, list(kept, ",")));
         self.convert(&value, ty)
     }
 
@@ -188,7 +204,8 @@ impl Generator {
             }
             "iota" if !x.dims.is_empty() => {
                 let dimension = self.rng.usize(..x.dims.len());
-                let (iota, x) = (self.emit("s32", &x.dims, format!("iota(), iota_dimension={dimension}")), self.convert(x, "s32"));
+                let (iota, x) =
+                    (self.emit("s32", &x.dims, format!("iota(), iota_dimension={dimension}")), self.convert(x, "s32"));
                 let sum = self.like(&x, format!("add({}, {})", x.name, iota.name));
                 self.shrink(&sum)
             }
@@ -219,7 +236,11 @@ impl Generator {
             2 => format!("reverse({name}), dimensions={{{along}}}"),
             3 => {
                 let parts = dims.iter_mut().map(|size| {
-                    let (start, limit, stride) = (self.rng.i64(..=*size / 3).max(0), *size - self.rng.i64(0..=*size / 3), self.rng.i64(-2..6).max(1));
+                    let (start, limit, stride) = (
+                        self.rng.i64(..=*size / 3).max(0),
+                        *size - self.rng.i64(0..=*size / 3),
+                        self.rng.i64(-2..6).max(1),
+                    );
                     *size = (limit - start + stride - 1) / stride;
                     format!("[{start}:{limit}:{stride}]")
                 });
@@ -228,7 +249,8 @@ impl Generator {
             4 => {
                 let value = self.shaped(x.ty, &[]);
                 let edges = dims.iter_mut().map(|size| {
-                    let (low, high, interior) = (self.rng.i64(-(*size / 3)..3), self.rng.i64(-(*size / 3)..3), self.rng.i64(-4..3).max(0));
+                    let (low, high, interior) =
+                        (self.rng.i64(-(*size / 3)..3), self.rng.i64(-(*size / 3)..3), self.rng.i64(-4..3).max(0));
                     *size += low + high + (*size - 1) * interior;
                     format!("{low}_{high}_{interior}")
                 });
@@ -254,27 +276,49 @@ impl Generator {
             true => self.shaped(x.ty, &window),
             false => {
                 let from = self.starts(&x.dims);
-                self.emit(x.ty, &window, format!("dynamic-slice({}, {from}), dynamic_slice_sizes={{{}}}", x.name, list(&window, ",")))
+                self.emit(
+                    x.ty,
+                    &window,
+                    format!("dynamic-slice({}, {from}), dynamic_slice_sizes={{{}}}", x.name, list(&window, ",")),
+                )
             }
         };
         self.like(x, format!("dynamic-update-slice({}, {}, {starts})", x.name, update.name))
     }
 
     fn indexing(&mut self, x: &Value) -> Value {
-        let (along, count, mut window) = (self.rng.usize(..x.dims.len()), [1, 3, 20][self.rng.usize(..3)], self.window(&x.dims));
+        let (along, count, mut window) =
+            (self.rng.usize(..x.dims.len()), [1, 3, 20][self.rng.usize(..3)], self.window(&x.dims));
         window[along] = window[along].min(3);
         let (dims, inner) = ([&[count], &window[..]].concat(), list(1..=window.len(), ","));
         let indices = self.indices(&[count, 1], x.dims[along]).name;
         match self.rng.u8(..4) {
             0 => self.update(x),
             1 => {
-                let numbers = format!("offset_dims={{{inner}}}, collapsed_slice_dims={{}}, start_index_map={{{along}}}");
-                self.emit(x.ty, &dims, format!("gather({}, {indices}), {numbers}, index_vector_dim=1, slice_sizes={{{}}}", x.name, list(window, ",")))
+                let numbers =
+                    format!("offset_dims={{{inner}}}, collapsed_slice_dims={{}}, start_index_map={{{along}}}");
+                self.emit(
+                    x.ty,
+                    &dims,
+                    format!(
+                        "gather({}, {indices}), {numbers}, index_vector_dim=1, slice_sizes={{{}}}",
+                        x.name,
+                        list(window, ",")
+                    ),
+                )
             }
             2 => {
                 let (updates, reducer) = (self.shaped(x.ty, &dims).name, self.reducer(x.ty));
-                let numbers = format!("update_window_dims={{{inner}}}, inserted_window_dims={{}}, scatter_dims_to_operand_dims={{{along}}}");
-                let sums = self.like(x, format!("scatter({}, {indices}, {updates}), {numbers}, index_vector_dim=1, to_apply={reducer}", x.name));
+                let numbers = format!(
+                    "update_window_dims={{{inner}}}, inserted_window_dims={{}}, scatter_dims_to_operand_dims={{{along}}}"
+                );
+                let sums = self.like(
+                    x,
+                    format!(
+                        "scatter({}, {indices}, {updates}), {numbers}, index_vector_dim=1, to_apply={reducer}",
+                        x.name
+                    ),
+                );
                 self.shrink(&sums)
             }
             _ => {
@@ -286,11 +330,20 @@ impl Generator {
     }
 
     fn reduction(&mut self, x: &Value) -> Value {
-        let (reducer, along, zero) = (self.reducer(x.ty), self.rng.usize(..x.dims.len()), self.constant(x.ty, &[], 0).name);
+        let (reducer, along, zero) =
+            (self.reducer(x.ty), self.rng.usize(..x.dims.len()), self.constant(x.ty, &[], 0).name);
         let value = if self.rng.u8(..3) > 0 {
-            let (reduced, kept): (Vec<usize>, Vec<usize>) = (0..x.dims.len()).partition(|&d| d == along || self.rng.u8(..3) == 0);
-            let (dims, initial) = (kept.iter().map(|&d| x.dims[d]).collect::<Vec<_>>(), if self.rng.bool() { zero } else { self.shaped(x.ty, &[]).name });
-            self.emit(x.ty, &dims, format!("reduce({}, {initial}), dimensions={{{}}}, to_apply={reducer}", x.name, list(reduced, ",")))
+            let (reduced, kept): (Vec<usize>, Vec<usize>) =
+                (0..x.dims.len()).partition(|&d| d == along || self.rng.u8(..3) == 0);
+            let (dims, initial) = (
+                kept.iter().map(|&d| x.dims[d]).collect::<Vec<_>>(),
+                if self.rng.bool() { zero } else { self.shaped(x.ty, &[]).name },
+            );
+            self.emit(
+                x.ty,
+                &dims,
+                format!("reduce({}, {initial}), dimensions={{{}}}, to_apply={reducer}", x.name, list(reduced, ",")),
+            )
         } else {
             let (length, mut dims) = (x.dims[along], x.dims.clone());
             let (size, stride, low, high) = match self.rng.u8(..4) {
@@ -299,30 +352,55 @@ impl Generator {
                 _ => (self.rng.i64(1..=length.min(12)), self.rng.i64(1..4), self.rng.i64(0..3), self.rng.i64(0..3)),
             };
             dims[along] = (length + low + high - size) / stride + 1;
-            let only = |value: String, others: &str| list((0..dims.len()).map(|d| if d == along { &value } else { others }), "x");
-            let window = format!("size={} stride={} pad={}", only(size.to_string(), "1"), only(stride.to_string(), "1"), only(format!("{low}_{high}"), "0_0"));
-            self.emit(x.ty, &dims, format!("reduce-window({}, {zero}), window={{{window}}}, to_apply={reducer}", x.name))
+            let only = |value: String, others: &str| {
+                list((0..dims.len()).map(|d| if d == along { &value } else { others }), "x")
+            };
+            let window = format!(
+                "size={} stride={} pad={}",
+                only(size.to_string(), "1"),
+                only(stride.to_string(), "1"),
+                only(format!("{low}_{high}"), "0_0")
+            );
+            self.emit(
+                x.ty,
+                &dims,
+                format!("reduce-window({}, {zero}), window={{{window}}}, to_apply={reducer}", x.name),
+            )
         };
         self.shrink(&value)
     }
 
     fn product(&mut self, x: &Value) -> Value {
         let columns = SIZES[self.rng.usize(..SIZES.len() - 2)];
-        let value = if let &[batch, length, features] = &x.dims[..] && self.rng.bool() {
-            let (taps, stride, groups) = (self.rng.i64(1..=length.min(5)), self.rng.i64(1..3), if self.rng.u8(..4) == 0 { features } else { 1 });
+        let value = if let &[batch, length, features] = &x.dims[..]
+            && self.rng.bool()
+        {
+            let (taps, stride, groups) =
+                (self.rng.i64(1..=length.min(5)), self.rng.i64(1..3), if self.rng.u8(..4) == 0 { features } else { 1 });
             let outputs = groups * if groups > 1 { 1 } else { columns };
             let kernel = self.shaped(x.ty, &[taps, features / groups, outputs]).name;
-            let window = format!("window={{size={taps} stride={stride} pad=1_1}}, dim_labels=b0f_0io->b0f, feature_group_count={groups}");
-            self.emit(x.ty, &[batch, (length + 2 - taps) / stride + 1, outputs], format!("convolution({}, {kernel}), {window}", x.name))
+            let window = format!(
+                "window={{size={taps} stride={stride} pad=1_1}}, dim_labels=b0f_0io->b0f, feature_group_count={groups}"
+            );
+            self.emit(
+                x.ty,
+                &[batch, (length + 2 - taps) / stride + 1, outputs],
+                format!("convolution({}, {kernel}), {window}", x.name),
+            )
         } else {
             let summed = self.rng.usize(..x.dims.len());
-            let (batch, free): (Vec<usize>, Vec<usize>) = (0..x.dims.len()).filter(|&d| d != summed).partition(|_| self.rng.u8(..3) == 0);
+            let (batch, free): (Vec<usize>, Vec<usize>) =
+                (0..x.dims.len()).filter(|&d| d != summed).partition(|_| self.rng.u8(..3) == 0);
             let (mut dims, is_transposed) = (batch.iter().map(|&d| x.dims[d]).collect::<Vec<_>>(), self.rng.bool());
             let matrix = if is_transposed { [columns, x.dims[summed]] } else { [x.dims[summed], columns] };
             let rhs = self.shaped(x.ty, &[&dims[..], &matrix].concat()).name;
             dims.extend(free.iter().map(|&d| x.dims[d]).chain([columns]));
             let lhs_dims = format!("lhs_batch_dims={{{}}}, lhs_contracting_dims={{{summed}}}", list(&batch, ","));
-            let rhs_dims = format!("rhs_batch_dims={{{}}}, rhs_contracting_dims={{{}}}", list(0..batch.len(), ","), batch.len() + usize::from(is_transposed));
+            let rhs_dims = format!(
+                "rhs_batch_dims={{{}}}, rhs_contracting_dims={{{}}}",
+                list(0..batch.len(), ","),
+                batch.len() + usize::from(is_transposed)
+            );
             self.emit(x.ty, &dims, format!("dot({}, {rhs}), {lhs_dims}, {rhs_dims}", x.name))
         };
         self.shrink(&value)
@@ -360,7 +438,10 @@ impl Generator {
             self.line(&shape, &format!("while({tuple}), condition={condition}, body={first}"))
         } else {
             let (second, selector) = (self.transformation(&state), self.indices(&[], 0).name);
-            self.line(&shape, &format!("conditional({selector}, {tuple}, {tuple}), branch_computations={{{first}, {second}}}"))
+            self.line(
+                &shape,
+                &format!("conditional({selector}, {tuple}, {tuple}), branch_computations={{{first}, {second}}}"),
+            )
         };
         let mut results = self.untuple(&result, &state);
         self.values.extend(results.drain(2..));
