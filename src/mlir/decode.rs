@@ -142,12 +142,10 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
     }
 
     fn field(self, spelling: Spelling, field: FieldMut) -> Outcome {
-        if matches!(field, FieldMut::OptionalRecord(_)) && self.find(spelling.hlo).is_some() {
-            return Err(Diagnostic::new(format!("the attribute {} is not supported", spelling.hlo)));
-        }
         let is_own = matches!(self.source, Source::Own);
         let is_carried = match field {
             FieldMut::Record(_) => is_own && spelling::is_carried_record(self.operation.full_name(), spelling),
+            FieldMut::OptionalRecord(_) => false,
             _ => is_own && spelling.mlir.is_empty(),
         };
         if is_carried {
@@ -164,6 +162,11 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
             FieldMut::Padding(padding) => {
                 let rows = self.columns(spelling::PADDING)?;
                 *padding = rows.map(|[low, high, interior]| PaddingDimension { low, high, interior }).collect();
+            }
+            FieldMut::Ratio(ratio) => {
+                let [kept, of] = spelling::RATIO
+                    .map(|name| self.read(name, "an integer", Attribute::as_integer)?.ok_or_else(|| missing(name)));
+                *ratio = (kept?, of?);
             }
             FieldMut::Window(window) => *window = self.window()?,
             field => match self.find(name) {
@@ -217,6 +220,10 @@ impl<'c: 'a, 'a> Reader<'_, 'c, 'a> {
             FieldMut::ConvolutionDims(dims) => {
                 let parameters = attribute.parameters("conv").ok_or_else(expect("a conv<...>"))?;
                 Self { source: Source::Parameters(parameters), ..self }.record(&mut **dims.insert(Box::default()))?;
+            }
+            FieldMut::OptionalRecord(record) => {
+                let (_, parameters) = attribute.as_struct().ok_or_else(expect("a config<...>"))?;
+                Self { source: Source::Parameters(parameters), ..self }.record(record.insert())?;
             }
             FieldMut::Precisions(precisions) => {
                 let one = |it| choice(it, &Precision::Default).map(|choice| Precision::ALL[choice]);

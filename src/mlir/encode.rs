@@ -76,6 +76,8 @@ struct Writer<'r, 'c> {
     /// The op's name, and its dialect.
     name: &'r str,
     dialect: &'r str,
+    /// That of the structured attribute being written, if any.
+    mnemonic: &'r str,
     own: Attributes<'c>,
     carried: Attributes<'c>,
     is_carrying: bool,
@@ -84,7 +86,15 @@ struct Writer<'r, 'c> {
 impl<'r, 'c> Writer<'r, 'c> {
     fn new(codec: &'r Codec<'c>, name: &'r str) -> Self {
         let dialect = name.split_once('.').map_or(name, |(dialect, _)| dialect);
-        Self { codec, name, dialect, own: Attributes::new(), carried: Attributes::new(), is_carrying: false }
+        Self {
+            codec,
+            name,
+            dialect,
+            mnemonic: "",
+            own: Attributes::new(),
+            carried: Attributes::new(),
+            is_carrying: false,
+        }
     }
 
     fn push(&mut self, name: &'static str, attribute: Attribute<'c>) {
@@ -130,6 +140,7 @@ impl<'r, 'c> Writer<'r, 'c> {
     fn field(&mut self, spelling: Spelling, field: Field) -> Outcome {
         let is_carried = match field {
             Field::Record(_) => spelling::is_carried_record(self.name, spelling),
+            Field::OptionalRecord(_) => false,
             // Such a field follows from the op's other parts, or only says how HLO spelled it.
             _ if spelling.mlir.is_empty() && (spelling.required || spelling.hlo.is_empty()) => return Ok(()),
             _ => spelling.mlir.is_empty(),
@@ -145,6 +156,19 @@ impl<'r, 'c> Writer<'r, 'c> {
             },
             Field::Slice(slice) => self.columns(spelling::SLICE, slice, |it| [it.start, it.limit, it.stride]),
             Field::Padding(padding) => self.columns(spelling::PADDING, padding, |it| [it.low, it.high, it.interior]),
+            Field::Ratio(&(kept, of)) => {
+                spelling::RATIO
+                    .into_iter()
+                    .zip([kept, of])
+                    .for_each(|(name, value)| self.push(name, self.codec.integer(value)));
+            }
+            Field::OptionalRecord(record) => {
+                // The config of each side is named after the config of both.
+                let mnemonic =
+                    if self.mnemonic.is_empty() { name.to_owned() } else { format!("tensor_{}", self.mnemonic) };
+                let attribute = record.get().map(|record| self.structure(&mnemonic, record)).transpose()?;
+                attribute.into_iter().for_each(|attribute| self.push(name, attribute));
+            }
             Field::Window(window) => self.window(window)?,
             _ if !is_required && is_default(name, field) => {}
             _ => self.value(name, field)?.into_iter().for_each(|attribute| self.push(name, attribute)),
@@ -154,8 +178,9 @@ impl<'r, 'c> Writer<'r, 'c> {
     }
 
     fn structure(&self, mnemonic: &str, record: &dyn Record) -> Outcome<Attribute<'c>> {
-        let mut inner = Self::new(self.codec, self.name);
+        let mut inner = Writer { mnemonic, ..Writer::new(self.codec, self.name) };
         inner.record(record)?;
+        inner.own.append(&mut inner.carried);
         self.codec.structure(self.dialect, mnemonic, &inner.own)
     }
 
@@ -290,7 +315,6 @@ fn is_default(name: &str, field: Field) -> bool {
         Field::Bytes(bytes) => bytes.is_empty(),
         Field::Precisions(precisions) => precisions.is_empty(),
         Field::IntLists(lists) => lists.is_empty(),
-        Field::OptionalRecord(record) => record.get().is_none(),
         Field::Aliases(aliases) => aliases.is_empty(),
         // An outfeed's shape is its operand's.
         Field::Shape(_) => true,

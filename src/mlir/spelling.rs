@@ -6,6 +6,7 @@ use crate::ir::op::Spelling;
 pub(super) const CARRIED: &str = "hlo.attributes";
 
 pub(super) const SLICE: [&str; 3] = ["start_indices", "limit_indices", "strides"];
+pub(super) const RATIO: [&str; 2] = ["num_non_zero", "block_size"];
 pub(super) const PADDING: [&str; 3] = ["edge_padding_low", "edge_padding_high", "interior_padding"];
 
 /// The names that differ between the window of a convolution and that of a reduction.

@@ -4,6 +4,7 @@ use super::nesting::scan;
 use super::prelude::*;
 use super::{Codec, booleans, bytecode, capture_error, location, sys, verify_structure};
 use crate::diagnostic::Diagnostic;
+use crate::ir::ElementType;
 use melior::Context;
 use melior::ir::{Attribute, Location, Module, OperationRef, Type};
 use mlir_sys::*;
@@ -33,7 +34,18 @@ fn parse_text<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Dia
         let source = sys::lend(&buffer[..source.len()]);
         Module::from_option_raw(sys::hloBridgeParse(context.to_raw(), source, sys::lend(location::INPUT), place))
     });
-    module.ok_or_else(|| error.unwrap_or_else(|| Diagnostic::new("this is not an MLIR module")))
+    module.ok_or_else(|| {
+        error.map_or_else(|| Diagnostic::new("this is not an MLIR module"), |error| explained(error, source))
+    })
+}
+
+/// Names the cause where the parser stopped at an element type that is newer than our MLIR.
+fn explained(error: Diagnostic, source: &[u8]) -> Diagnostic {
+    let name = ElementType::F8E5M3FNU.mlir_name();
+    if error.message == "expected non-function type" && memchr::memmem::find(source, name.as_bytes()).is_some() {
+        return Diagnostic { message: format!("MLIR 22 has no type for {name}"), ..error };
+    }
+    error
 }
 
 /// Reads the whole of a text as one attribute.

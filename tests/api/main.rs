@@ -6,6 +6,8 @@ mod accuracy;
 mod attributes;
 mod hlo;
 #[cfg(feature = "mlir")]
+#[cfg(feature = "mlir")]
+mod bridge;
 mod lapack;
 #[cfg(feature = "mlir")]
 mod mlir_mutation;

@@ -52,12 +52,9 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         let attribute = |name| operation.find(name).ok_or_else(|| malformed(name));
         let (operands, shape) = (self.values(&operation.inputs())?, self.exporter.codec.result_shape(operation)?);
         let target = match op {
-            ExtendedOp::ShardingConstraint | ExtendedOp::Reshard => {
-                self.exporter.note_shardy(
-                    operation,
-                    self.exporter.per_value(attribute("sharding")?)?,
-                    &mut self.notes,
-                )?;
+            ExtendedOp::ShardingConstraint | ExtendedOp::Reshard | ExtendedOp::Resharding { .. } => {
+                let sharding = attribute("sharding").or_else(|_| attribute("out_sharding"))?;
+                self.exporter.note_shardy(operation, self.exporter.per_value(sharding)?, &mut self.notes)?;
                 "Sharding"
             }
             ExtendedOp::ShardingGroup => {

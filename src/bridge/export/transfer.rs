@@ -64,9 +64,12 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
         let operands =
             if is_send { self.data_and_token(&data, inputs)?.into() } else { self.values(inputs)?.into_vec() };
         if let Some(sharding) = self.notes.annotations.as_mut().and_then(|annotations| annotations.sharding.as_mut())
-            && let ShardingKind::Tuple(parts) = &sharding.kind
+            && let ShardingKind::Tuple(parts) = &mut sharding.kind
         {
-            *sharding = parts.first().cloned().unwrap_or_default();
+            // The start has a number between its data and its token.
+            let (first, token) = (parts.first().cloned().unwrap_or_default(), parts.pop().unwrap_or_default());
+            parts.resize(data.leaves().count().max(1) + 1, first);
+            parts.push(token);
         }
         Ok(self.push_main(
             op,

@@ -59,7 +59,6 @@ impl<'i, 'c, 'm> Body<'i, 'c, 'm> {
         if depth > MAX_REGION_DEPTH {
             return Err(too_deep());
         }
-        importer.spend(computation)?;
         let region = Region::new();
         let predecessors = computation.instructions.iter().flat_map(|it| &it.annotations().control_predecessors);
         let mut body = Self {
@@ -193,6 +192,17 @@ impl<'i, 'c, 'm> Body<'i, 'c, 'm> {
     /// Appends an op with one result and no annotations.
     pub fn simple(&self, op: &Op, operands: &[Value<'c, 'c>], shape: &Shape) -> Outcome<Value<'c, 'c>> {
         Ok(self.emit(op, operands, &[self.importer.type_of(shape)?], Vec::new(), &Attributes::new())?.outputs()[0])
+    }
+
+    /// Appends an op with one result, be it a tuple.
+    pub fn single(
+        &self,
+        op: &Op,
+        operands: &[Value<'c, 'c>],
+        result: Type<'c>,
+        attributes: &Attributes<'c>,
+    ) -> Outcome<Lowered<'c, 'm>> {
+        Ok(Lowered::Value(self.emit(op, operands, &[result], Vec::new(), attributes)?.outputs()[0]))
     }
 
     /// Appends an op that has a result for each leaf of a shape.

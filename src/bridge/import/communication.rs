@@ -27,11 +27,15 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
                 if instruction.operands.len() > 1 || self.is_future(state) {
                     return Err(Diagnostic::new("this async-update has no form in MLIR"));
                 }
-                Ok(Lowered::Value(
-                    self.emit(&instruction.op, &[state], &[state.r#type()], Vec::new(), &attributes)?.outputs()[0],
-                ))
+                self.single(&instruction.op, &[state], state.r#type(), &attributes)
             }
-            Op::AsyncDone | Op::AllGatherDone | Op::AllReduceDone | Op::CollectivePermuteDone | Op::CopyDone => {
+            Op::CopyDone => self.single(
+                &Op::AsyncDone,
+                &[self.state(instruction)?],
+                self.importer.type_of(&instruction.shape)?,
+                &attributes,
+            ),
+            Op::AsyncDone | Op::AllGatherDone | Op::AllReduceDone | Op::CollectivePermuteDone => {
                 let state = self.state(instruction)?;
                 let op = if self.is_future(state) { ExtendedOp::AsyncDone.into() } else { Op::AsyncDone };
                 self.flat(&op, &[state], &instruction.shape, Vec::new(), &attributes)
@@ -108,7 +112,8 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
     /// Imports the start of a collective or a copy that has an opcode of its own.
     fn dedicated_start(&self, instruction: &Instruction, mut attributes: Attributes<'c>) -> Outcome<Lowered<'c, 'm>> {
         let (codec, mut inner) = (&self.importer.codec, Attributes::new());
-        let operands = self.flattened(&instruction.operands)?;
+        let is_copy = matches!(instruction.op, Op::CopyStart { .. });
+        let operands = if is_copy { self.whole(&instruction.operands) } else { self.flattened(&instruction.operands) }?;
         let inputs: Types = operands.iter().map(Value::r#type).collect();
         let mut results = inputs.clone();
         let op = match instruction.op.clone() {
@@ -128,12 +133,12 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
             }
             _ => Op::Copy,
         };
-        if inputs.len() != 1 && matches!(op, Op::Copy | Op::CollectivePermute { .. }) {
+        if inputs.len() != 1 && matches!(op, Op::CollectivePermute { .. }) {
             return Err(Diagnostic::new(format!("a {} of several arrays has no form in MLIR", instruction.op.name())));
         }
         let regions =
             instruction.called.iter().map(|&callee| self.callee(&op, callee, None)).collect::<Outcome<_>>()?;
-        if op != Op::Copy && self.takes_future(&operands, &results) {
+        if !is_copy && self.takes_future(&operands, &results) {
             let region = self.wrapping(&op, (&inputs, &results), regions, &inner, "stablehlo.return")?;
             return self.future(&operands, &results, region, &attributes);
         }
@@ -181,7 +186,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
             }
         }
         let ty = self.importer.codec.dialect_type(Dialect::Mhlo, "async_bundle", &members)?;
-        Ok(Lowered::Value(self.emit(op, operands, &[ty], Vec::new(), attributes)?.outputs()[0]))
+        self.single(op, operands, ty, attributes)
     }
 
     fn one_or_tuple_type(&self, types: &[Type<'c>]) -> Type<'c> {

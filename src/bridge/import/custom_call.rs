@@ -39,7 +39,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
             attributes.push(("output_operand_aliases", codec.array(&[])));
         }
         let (operands, result) = (self.whole(&instruction.operands)?, self.importer.type_of(&instruction.shape)?);
-        Ok(Lowered::Value(self.emit(&instruction.op, &operands, &[result], Vec::new(), &attributes)?.outputs()[0]))
+        self.single(&instruction.op, &operands, result, &attributes)
     }
 
     /// The op on unbounded shapes that XLA's builder wrote as this call.

@@ -10,7 +10,7 @@ mod ops;
 
 use super::{Outcome, names};
 use crate::diagnostic::Diagnostic;
-use crate::hlo::{self, Computation, ComputationId};
+use crate::hlo::{self, ComputationId};
 use crate::ir::{Op, Shape};
 use crate::mlir::prelude::*;
 use crate::mlir::{Codec, Dialect};
@@ -20,7 +20,7 @@ use melior::Context;
 use melior::ir::{Attribute, Location, Module, Operation, Region, Type, Value};
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use std::cell::{Cell, RefCell};
+use std::cell::RefCell;
 
 /// How to import a module.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +38,8 @@ pub fn import<'c>(
     options: &ImportOptions,
 ) -> Result<Module<'c>, Diagnostic> {
     let codec = Codec::new(context);
-    let instructions: usize = module.computations.iter().map(|computation| computation.instructions.len()).sum();
+    let roles = roles(module);
+    check_growth(module, &roles)?;
     let importer = Importer {
         locations: Locations::new(&codec, module, options.debug_info)?,
         codec,
@@ -47,11 +48,9 @@ pub fn import<'c>(
         functions: RefCell::default(),
         symbols: RefCell::default(),
         taken: RefCell::new(FxHashSet::from_iter(["main".to_owned()])),
-        budget: Cell::new(instructions.saturating_mul(MAX_GROWTH).max(MIN_BUDGET)),
     };
-    for ((id, _), role) in module.iter().zip(roles(module)) {
-        let is_function = role != Role::Region || id == module.entry;
-        let symbol = if is_function { importer.function(id, role)? } else { String::new() };
+    for ((id, _), role) in module.iter().zip(roles) {
+        let symbol = if role == Role::Region { String::new() } else { importer.function(id, role)? };
         importer.symbols.borrow_mut().push(symbol);
     }
     let result = Module::new(importer.locations.unknown);
@@ -63,10 +62,6 @@ pub fn import<'c>(
     }
     Ok(result)
 }
-
-/// A region is copied for each use, so nested ones could grow exponentially. These bound the instructions imported.
-const MAX_GROWTH: usize = 64;
-const MIN_BUDGET: usize = 1 << 20;
 
 type Attributes<'c> = SmallVec<[(&'static str, Attribute<'c>); 6]>;
 type Values<'c> = SmallVec<[Value<'c, 'c>; 4]>;
@@ -81,7 +76,6 @@ struct Importer<'c, 'm> {
     /// The function of each computation so far, or nothing if it has none.
     symbols: RefCell<Vec<String>>,
     taken: RefCell<FxHashSet<String>>,
-    budget: Cell<usize>,
 }
 
 /// How a computation is called. Of several ways, the last here counts.
@@ -93,19 +87,46 @@ enum Role {
     Asynchronous,
 }
 
+impl Role {
+    fn of_callee(op: &Op) -> Self {
+        match op {
+            Op::Call { .. } | Op::CustomCall { .. } => Self::Function,
+            Op::AsyncStart { .. } => Self::Asynchronous,
+            _ => Self::Region,
+        }
+    }
+}
+
 fn roles(module: &hlo::Module) -> Vec<Role> {
     let mut roles = vec![Role::Uncalled; module.computations.len()];
+    roles[module.entry.index()] = Role::Function;
     for instruction in module.computations.iter().flat_map(|computation| &computation.instructions) {
         for callee in &instruction.called {
-            let role = match instruction.op {
-                Op::Call { .. } | Op::CustomCall { .. } => Role::Function,
-                Op::AsyncStart { .. } => Role::Asynchronous,
-                _ => Role::Region,
-            };
-            roles[callee.index()] = role.max(roles[callee.index()]);
+            roles[callee.index()] = Role::of_callee(&instruction.op).max(roles[callee.index()]);
         }
     }
     roles
+}
+
+/// A region is copied for each use, so nested ones could grow exponentially.
+fn check_growth(module: &hlo::Module, roles: &[Role]) -> Outcome {
+    const MAX_GROWTH: usize = 64;
+    const ALWAYS_ALLOWED: usize = 1 << 20;
+
+    let mut sizes: Vec<usize> = Vec::with_capacity(roles.len());
+    for computation in &module.computations {
+        let with_regions = computation.instructions.iter().filter(|it| Role::of_callee(&it.op) == Role::Region);
+        let regions = with_regions.flat_map(|it| &it.called).filter_map(|callee| sizes.get(callee.index()).copied());
+        sizes.push(regions.fold(computation.instructions.len(), usize::saturating_add));
+    }
+    let before: usize = module.computations.iter().map(|computation| computation.instructions.len()).sum();
+    let functions = sizes.into_iter().zip(roles).filter(|&(_, &role)| role != Role::Region);
+    if functions.map(|(size, _)| size).fold(0, usize::saturating_add) <= ALWAYS_ALLOWED.max(before * MAX_GROWTH) {
+        return Ok(());
+    }
+    let why =
+        format!("copying each computation into its callers' regions grows the module more than {MAX_GROWTH} times");
+    Err(module.entry_computation().root_instruction().locate(Diagnostic::new(why)))
 }
 
 impl<'c, 'm> Importer<'c, 'm> {
@@ -173,15 +194,6 @@ impl<'c, 'm> Importer<'c, 'm> {
 
     fn leaf_types(&self, shape: &Shape) -> Outcome<Types<'c>> {
         shape.leaves().map(|leaf| self.type_of(leaf)).collect()
-    }
-
-    fn spend(&self, computation: &Computation) -> Outcome {
-        let left = self.budget.get().checked_sub(computation.instructions.len());
-        let why = || {
-            format!("copying each computation into its callers' regions grows the module more than {MAX_GROWTH} times")
-        };
-        self.budget.set(left.ok_or_else(|| Diagnostic::new(why()))?);
-        Ok(())
     }
 }
 

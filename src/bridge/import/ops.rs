@@ -22,9 +22,7 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
         match op {
             Op::Constant { literal } => self.constant(literal, &attributes),
             Op::Tuple | Op::GetTupleElement { .. } | Op::Copy | Op::AddDependency => {
-                let results = [self.importer.type_of(shape)?];
-                let operation = self.emit(op, &self.whole(operands)?, &results, Vec::new(), &attributes)?;
-                Ok(Lowered::Value(operation.outputs()[0]))
+                self.single(op, &self.whole(operands)?, self.importer.type_of(shape)?, &attributes)
             }
             // These two are spelled as XLA spells them, for consumers that would otherwise wrap around or truncate.
             Op::Binary { op: BinaryOp::Add } if is_pred => {
@@ -123,6 +121,9 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
     /// A convolution's operands. HLO lets their element types differ, and StableHLO does not.
     fn of_one_type(&self, instruction: &Instruction) -> Outcome<Values<'c>> {
         let mut operands = self.flattened(&instruction.operands)?;
+        if operands.len() > 2 {
+            return Err(Diagnostic::new("a convolution with scales or sparsity has no form in MLIR"));
+        }
         let sides = [self.operand_array(instruction, 0)?, self.operand_array(instruction, 1)?];
         let candidates = [sides[0].element, sides[1].element, as_array(&instruction.shape)?.element, ElementType::F64];
         let common = candidates.into_iter().find(|&wide| sides.iter().all(|side| holds_all_of(wide, side.element)));
