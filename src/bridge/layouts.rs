@@ -11,7 +11,7 @@ pub(super) fn implied_shape(computation: &Computation, id: InstructionId) -> Sha
         source = &computation[tuple];
     }
     match (&source.op, &instruction.shape) {
-        (Op::Tuple, _) if instruction.op == Op::Tuple => {
+        (Op::Tuple, _) if instruction.op == Op::Tuple && instruction.annotations().sharding.is_none() => {
             Shape::Tuple(instruction.operands.iter().map(|&element| implied_shape(computation, element)).collect())
         }
         (Op::CustomCall { call }, shape) if call.operand_layouts.is_some() => shape.clone(),

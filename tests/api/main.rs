@@ -4,15 +4,15 @@
 mod accuracy;
 #[cfg(feature = "mlir")]
 mod attributes;
-mod hlo;
-#[cfg(feature = "mlir")]
 #[cfg(feature = "mlir")]
 mod bridge;
+#[cfg(feature = "mlir")]
+mod handlers;
+mod hlo;
+#[cfg(feature = "mlir")]
 mod lapack;
 #[cfg(feature = "mlir")]
 mod mlir_mutation;
-#[cfg(feature = "mlir")]
-mod handlers;
 #[cfg(feature = "mlir")]
 mod npy;
 #[cfg(feature = "mlir")]

@@ -126,7 +126,16 @@ impl<'c, 'm> Body<'_, 'c, 'm> {
             Op::AllReduceStart { collective, use_global_device_ids } => {
                 Op::AllReduce { collective, use_global_device_ids }
             }
-            Op::CollectivePermuteStart { permute } => Op::CollectivePermute { permute },
+            Op::CollectivePermuteStart { permute } => {
+                // Export leaves out the numbers that may follow the operand and the result.
+                if let Some(sharding) = &instruction.annotations().sharding {
+                    let both =
+                        leaf_shardings(sharding, &instruction.shape).into_iter().cycle().take(2).cloned().collect();
+                    attributes.retain(|(name, _)| *name != names::SHARDING);
+                    attributes.push((names::SHARDING, self.importer.sharding(&ShardingKind::Tuple(both).into())));
+                }
+                Op::CollectivePermute { permute }
+            }
             Op::CopyStart { cross_program_prefetch_index: Some(index) } => {
                 inner.push((names::PREFETCH_INDEX, codec.integer32(index as i32)));
                 Op::Copy
