@@ -114,6 +114,32 @@ impl IrModule {
         if translated.1.is_null() { Err(failure("the generated code does not translate")) } else { Ok(translated) }
     }
 
+    /// A loop over vectors. LLVM builds its tables, and is paged in, only when it first compiles something.
+    pub fn sample() -> Self {
+        // SAFETY: each handle is made here, in a context that `drop` frees.
+        unsafe {
+            let context = LLVMContextCreate();
+            let (module, builder) =
+                (LLVMModuleCreateWithNameInContext(c"".as_ptr(), context), LLVMCreateBuilderInContext(context));
+            let (vector, unnamed) = (LLVMVectorType(LLVMFloatTypeInContext(context), 16), c"".as_ptr());
+            let signature =
+                LLVMFunctionType(LLVMVoidTypeInContext(context), &mut LLVMPointerTypeInContext(context, 0), 1, 0);
+            let function = LLVMAddFunction(module, c"sample".as_ptr(), signature);
+            let ([entry, body], address) = (
+                [(); 2].map(|()| LLVMAppendBasicBlockInContext(context, function, unnamed)),
+                LLVMGetParam(function, 0),
+            );
+            LLVMPositionBuilderAtEnd(builder, entry);
+            LLVMBuildBr(builder, body);
+            LLVMPositionBuilderAtEnd(builder, body);
+            let value = LLVMBuildLoad2(builder, vector, address, unnamed);
+            LLVMBuildStore(builder, LLVMBuildFMul(builder, value, value, unnamed), address);
+            LLVMBuildBr(builder, body);
+            LLVMDisposeBuilder(builder);
+            Self(context, module)
+        }
+    }
+
     pub fn text(&self) -> String {
         // SAFETY: the module is live.
         Message(unsafe { LLVMPrintModuleToString(self.1) }).text()
@@ -129,6 +155,9 @@ impl Drop for IrModule {
 
 /// LLVM's code generator for this machine.
 pub struct Machine(LLVMTargetMachineRef, Message);
+
+// SAFETY: it belongs to no thread, and is not `Sync`.
+unsafe impl Send for Machine {}
 
 impl Machine {
     pub fn host() -> Result<Self, Diagnostic> {

@@ -6,7 +6,7 @@ use super::plan::Plan;
 use crate::diagnostic::Diagnostic;
 use crate::scalar::LibraryFunction;
 use melior::Context;
-use std::sync::{Mutex, PoisonError, mpsc};
+use std::sync::{Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{self, Scope, ScopedJoinHandle};
 
 /// The size, as [`emit::size`] counts, from which a unit of its own pays for setting LLVM's passes up again.
@@ -15,6 +15,33 @@ const SMALLEST_UNIT: usize = 50;
 const LARGE_UNIT: usize = 600;
 /// LLVM recurses over long chains of instructions.
 const STACK_BYTES: usize = 64 << 20;
+
+/// Code generators that are not in use. Setting one up costs as much as compiling a small kernel.
+static MACHINES: Mutex<Vec<Machine>> = Mutex::new(Vec::new());
+
+/// LLVM being set up on another thread. Dropping this waits for that.
+pub struct Preparation(Option<thread::JoinHandle<()>>);
+
+/// Starts to set LLVM up, which takes some milliseconds the first time, while the caller reads its program.
+pub fn prepare() -> Preparation {
+    let set_up = || {
+        let mut machines = lock(&MACHINES);
+        if machines.is_empty() {
+            machines.extend(Machine::host().ok().filter(|machine| machine.object(&IrModule::sample()).is_ok()));
+        }
+    };
+    Preparation(thread::Builder::new().spawn(set_up).ok())
+}
+
+impl Drop for Preparation {
+    fn drop(&mut self) {
+        self.0.take().map(thread::JoinHandle::join);
+    }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Every function of a plan. `None` is the main one.
 pub fn functions(plan: &Plan) -> Vec<Option<usize>> {
@@ -25,10 +52,12 @@ pub fn functions(plan: &Plan) -> Vec<Option<usize>> {
 pub fn compile(context: &Context, plan: &Plan, threads: usize) -> Result<Jit, Diagnostic> {
     let (units, (sender, receiver)) = (units(plan, threads), mpsc::channel::<IrModule>());
     let queue = Mutex::new(receiver);
-    let work = || {
-        let machine = Machine::host()?;
-        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).recv().ok();
-        std::iter::from_fn(next).map(|module| machine.object(&module)).collect::<Result<Vec<_>, _>>()
+    let work = || -> Result<Vec<Vec<u8>>, Diagnostic> {
+        let spare = lock(&MACHINES).pop();
+        let machine = spare.map_or_else(Machine::host, Ok)?;
+        let objects = std::iter::from_fn(|| lock(&queue).recv().ok()).map(|module| machine.object(&module)).collect();
+        lock(&MACHINES).push(machine);
+        objects
     };
     thread::scope(|scope| {
         let (sender, mut called) = (sender, Vec::<&LibraryFunction>::new());

@@ -20,6 +20,7 @@ use crate::ir::ArrayShape;
 use crate::runtime::Executable;
 use crate::{ffi, mlir, passes};
 use graph::Graph;
+pub use machine_code::{Preparation, prepare};
 use melior::Context;
 use melior::ir::Module;
 use plan::Plan;

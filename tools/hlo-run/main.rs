@@ -85,6 +85,7 @@ fn main() {
 }
 
 fn run(arguments: Arguments) -> Result<(), Failure> {
+    let preparation = codegen::prepare();
     let program = &*keep(arguments.input.read()?);
     let name = program.name();
     let mut input_files = ArrayFiles::open(&arguments.inputs, name, "parameter")?;
@@ -107,6 +108,7 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
     let results: Result<Vec<_>, _> = executable.results().iter().cloned().map(Array::zeros).collect();
     let results = keep(results.map_err(|error| failure(name, error))?);
 
+    drop(preparation);
     common::stage("running");
     let run_failed = |error: RunError| {
         let position = if let RunError::Call { position, .. } = error { position } else { None };

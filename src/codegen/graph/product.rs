@@ -1,10 +1,10 @@
-//! Dot products: the library's for large matrices, and a reduction of our own for the rest.
+//! Dot products, by the library or as reductions of our own.
 
 use super::movement::{Step, reshape_strides};
 use super::reduction::Blocking;
-use super::{Combiner, Graph, Kind, NodeId, product, row_major_strides};
+use super::{Combiner, Graph, Kind, NodeId, ScopeId, Target, product, row_major_strides};
 use crate::ir::op::{BinaryOp, DotDims, PaddingDimension};
-use crate::ir::{Dims, ElementType};
+use crate::ir::{Dims, ElementType, Op};
 use crate::runtime::{Gemm, Matrices};
 
 /// The sizes of a product's batch, row, column and summed dimensions.
@@ -13,6 +13,13 @@ struct Sizes {
     rows: Dims,
     columns: Dims,
     depth: Dims,
+}
+
+enum Route {
+    Library,
+    Tiles,
+    /// A plain sum of products, for vectors and tiny matrices.
+    Reduction,
 }
 
 impl Graph {
@@ -30,21 +37,42 @@ impl Graph {
         let (rhs, columns) = self.batch_free_summed(rhs, &dims.rhs_batch, &dims.rhs_contracting);
         let (batch, rest) = self[lhs].dims.split_at(dims.lhs_batch.len());
         let sizes = Sizes { batch: batch.into(), depth: rest[rows.len()..].into(), rows, columns };
-        let [m, n, k] = [&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims));
-        let suits_library = Gemm::supports(wide) && m.min(n) >= 4 && k >= 4 && product(&[m, n, k]) >= 4096;
-        let is_matrix = m.min(n) >= 2 && n >= 8 && k >= 4 && product(&[m, n, k]) >= 4096;
-        let own = std::env::var("OWN").map_or(0, |v| v.parse().unwrap());
-        let lhs_in_rows = self.strided(lhs).strides.last() == Some(&1);
-        let result = if !self.target.optimize || self[lhs].len() == 0 {
-            self.reduced_product(lhs, rhs, &sizes)
-        } else if is_matrix && (!suits_library || own == 1 && lhs_in_rows && transposed.is_none() || own == 2) {
-            self.tiled_product(lhs, rhs, &sizes)
-        } else if suits_library {
-            self.library_product(lhs, rhs, &sizes, transposed)
-        } else {
-            self.reduced_product(lhs, rhs, &sizes)
+        let result = match self.route(lhs, rhs, &sizes, transposed.is_some()) {
+            Route::Library => self.library_product(lhs, rhs, &sizes, transposed),
+            Route::Tiles => self.tiled_product(lhs, rhs, &sizes),
+            Route::Reduction => self.reduced_product(lhs, rhs, &sizes),
         };
         self.convert_in_place(result, element)
+    }
+
+    /// Our tiles fuse with their neighbours and pack a loop's weights once. The library costs no compile time, takes any
+    /// strides, and blocks both factors for the cache.
+    fn route(&self, lhs: NodeId, rhs: NodeId, sizes: &Sizes, is_transposed: bool) -> Route {
+        let [m, n, k] = [&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims));
+        if !self.target.optimize || self[lhs].len() == 0 || m.min(n) < 2 || k < 4 || product(&[m, n, k]) < 4096 {
+            return Route::Reduction;
+        }
+        let (element, left, matrices) = (self[lhs].element, self.strided(lhs), product(&sizes.batch));
+        let is_alone = [left.base, self.strided(rhs).base].iter().all(|&factor| self.is_given(factor));
+        let are_large = self[lhs].bytes() / matrices > 16 * Target::CACHE_BYTES
+            && self[rhs].bytes() / matrices > Target::CACHE_BYTES;
+        let fills_tiles = n % self.tile_width(element) == 0 && !element.is_complex();
+        let suits_tiles = fills_tiles && left.strides.last() == Some(&1) && !is_transposed && !are_large && !is_alone;
+        match () {
+            () if Gemm::supports(element) && m.min(n) >= 4 && !suits_tiles => Route::Library,
+            () if n >= 8 => Route::Tiles,
+            () => Route::Reduction,
+        }
+    }
+
+    /// Whether a value is a parameter of the program, or just its conversion.
+    fn is_given(&self, id: NodeId) -> bool {
+        let node = &self[if self[id].kind == Kind::Map(Op::Convert) { self[id].operands[0] } else { id }];
+        matches!(node.kind, Kind::Argument(_)) && node.scope == ScopeId::ENTRY
+    }
+
+    fn tile_width(&self, element: ElementType) -> i64 {
+        self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64
     }
 
     /// The type in which to multiply and accumulate.
@@ -84,7 +112,7 @@ impl Graph {
         let (m, n) = (product(&sizes.rows), product(&sizes.columns));
         let matrix = if m > n { lhs } else { rhs };
         let blocking = match self.strided(matrix).strides.last() {
-            _ if m.min(n) > 1 || self[matrix].bytes() <= super::Target::CACHE_BYTES => Blocking::Products,
+            _ if m.min(n) > 1 || self[matrix].bytes() <= Target::CACHE_BYTES => Blocking::Products,
             Some(1) => Blocking::Rows,
             _ => Blocking::Columns,
         };
@@ -115,8 +143,7 @@ impl Graph {
     /// Returns the size of a tile too. Unless the array is `packed` in that order, it is all one tile.
     pub(super) fn in_tiles(&mut self, array: NodeId, place: usize, packed: bool) -> (NodeId, i64) {
         let (element, last) = (self[array].element, self[array].dims.len() - 1);
-        let (size, full) =
-            (self[array].dims[last], self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64);
+        let (size, full) = (self[array].dims[last], self.tile_width(element));
         let tile = if packed { size.min(full) } else { size };
         let (tiles, zero) = ((size + tile - 1) / tile, self.zeros(element, &[]));
         let mut padding = vec![PaddingDimension::default(); last + 1];

@@ -250,9 +250,7 @@ impl Scheduler<'_> {
             nest.loops.iter().copied().filter(fits).find(|&counter| access.index.stride(counter) == 1)
         })?;
         // Two squares use up the cache lines that they read.
-        let wide: i64 = std::env::var("TW").map_or(2, |v| v.parse().unwrap());
-        let squares =
-            if nest.extent(counter) % (2 * side) == 0 && self.body.len() <= 4 && side <= 8 { wide } else { 1 };
+        let squares = if nest.extent(counter) % (2 * side) == 0 && self.body.len() <= 4 && side <= 8 { 2 } else { 1 };
         (nest.fold.is_none() && self.body.len() <= 48).then(|| Schedule {
             lanes: Some((along, side)),
             copies: Some((counter, squares * side)),
