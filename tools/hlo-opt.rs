@@ -89,8 +89,12 @@ type Printer = Box<dyn Fn(&mut dyn Write) -> io::Result<()>>;
 
 const SEPARATOR: &str = "// -----";
 
+fn all_passes() -> Vec<NamedPass> {
+    [passes::LIBRARY, &[codegen::LOWER_TO_LLVM]].concat()
+}
+
 fn parse_pipeline(text: &str) -> Result<Box<[NamedPass]>, passes::UnknownPass> {
-    passes::pipeline(text, passes::LIBRARY).map(Vec::into_boxed_slice)
+    passes::pipeline(text, &all_passes()).map(Vec::into_boxed_slice)
 }
 
 fn main() {
@@ -99,9 +103,9 @@ fn main() {
 
 fn run(arguments: Arguments) -> Result<(), Failure> {
     if arguments.list_passes {
-        let width = passes::LIBRARY.iter().map(|pass| pass.name.len()).max().unwrap_or(0);
+        let width = all_passes().iter().map(|pass| pass.name.len()).max().unwrap_or(0);
         let list = |out: &mut dyn Write| {
-            passes::LIBRARY.iter().try_for_each(|pass| writeln!(out, "{:width$}  {}", pass.name, pass.summary))
+            all_passes().iter().try_for_each(|pass| writeln!(out, "{:width$}  {}", pass.name, pass.summary))
         };
         return common::write(None, list);
     }

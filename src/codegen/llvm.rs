@@ -21,9 +21,15 @@ pub fn register(context: &melior::Context) {
     unsafe { hloBridgeRegisterLlvm(context.to_raw()) };
 }
 
-/// A program name, and options that have no other way in. We place address arithmetic ourselves, and reducing its
-/// strength again would take two fifths of the compile time.
-const OPTIONS: [&CStr; 2] = [c"hlo-bridge", c"-disable-lsr"];
+/// A program name, and options that have no other way in.
+const OPTIONS: &[&CStr] = &[
+    c"hlo-bridge",
+    // We place address arithmetic ourselves, and going over it again would take two fifths of the compile time.
+    c"-disable-lsr",
+    // A program's selects depend on its data, so as branches they are mispredicted.
+    #[cfg(target_arch = "x86_64")]
+    c"-x86-cmov-converter=false",
+];
 
 /// Only the host's target is named, so only it is linked.
 fn initialize() {
@@ -48,7 +54,7 @@ fn initialize() {
         steps.into_iter().for_each(|step| step());
         llvm_sys::support::LLVMParseCommandLineOptions(
             OPTIONS.len() as i32,
-            OPTIONS.map(CStr::as_ptr).as_ptr(),
+            OPTIONS.iter().map(|option| option.as_ptr()).collect::<Vec<_>>().as_ptr(),
             c"".as_ptr(),
         );
         if let Ok(flags) = std::env::var("LLVM_FLAGS") {

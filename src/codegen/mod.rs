@@ -17,12 +17,14 @@ mod target;
 
 use crate::diagnostic::Diagnostic;
 use crate::ir::ArrayShape;
+use crate::mlir::prelude::*;
+use crate::passes::NamedPass;
 use crate::runtime::Executable;
 use crate::{ffi, mlir, passes};
 use graph::Graph;
 pub use machine_code::{Preparation, prepare};
 use melior::Context;
-use melior::ir::Module;
+use melior::ir::{Module, Operation, OperationRef};
 use plan::Plan;
 
 /// How to compile a program.
@@ -88,11 +90,40 @@ pub fn emit(context: &Context, module: Module, options: &CompileOptions, stage: 
     }
 }
 
+/// The last stage of the lowering as a pass, which replaces a module's functions with the code for `@main`.
+pub const LOWER_TO_LLVM: NamedPass = {
+    const NAME: &str = "lower-to-llvm";
+    const SUMMARY: &str = "Fuse, plan and vectorize the core ops of @main into the LLVM dialect";
+    NamedPass::from_mlir(NAME, SUMMARY, || mlir::pass(NAME, SUMMARY, lower_to_llvm))
+};
+
+fn lower_to_llvm<'c, 'a>(editor: &mlir::Editor<'c, 'a>, module: OperationRef<'c, 'a>) -> Result<(), Diagnostic> {
+    let (_, plan) = plan_entry(editor, module, &CompileOptions::default())?;
+    let old: Vec<_> = module.body(0).into_iter().flat_map(BlockExt::operations).collect();
+    llvm::register(editor.context());
+    let (generated, _) = emit::module(editor.context(), &plan, &machine_code::functions(&plan));
+    for function in generated.body().operations() {
+        // SAFETY: the clone is ours, and belongs to the editor's context.
+        editor.insert_before(old[0], unsafe { Operation::from_raw((*function).clone().into_raw()) });
+    }
+    old.into_iter().for_each(|operation| editor.erase(operation));
+    Ok(())
+}
+
 fn lower(mut module: Module, options: &CompileOptions) -> Result<(Graph, Plan), Diagnostic> {
     passes::prepare_for_codegen(&mut module, &options.entry, options.input_shapes.as_deref())?;
-    let entry = mlir::functions(module.as_operation()).remove(options.entry.as_str());
+    plan_entry(&mlir::Codec::of(&module), module.as_operation(), options)
+}
+
+/// Plans the entry function of a module that has only core ops.
+fn plan_entry<'c>(
+    codec: &mlir::Codec<'c>,
+    module: OperationRef<'c, '_>,
+    options: &CompileOptions,
+) -> Result<(Graph, Plan), Diagnostic> {
+    let entry = mlir::functions(module).remove(options.entry.as_str());
     let entry = entry.ok_or_else(|| Diagnostic::new(format!("the module has no function @{}", options.entry)))?;
-    let graph = graph::read(&mlir::Codec::of(&module), entry, options)?;
+    let graph = graph::read(codec, entry, options)?;
     let plan = plan::plan(&graph, &fusion::fuse(&graph)?)?;
     Ok((graph, plan))
 }

@@ -276,6 +276,11 @@ impl<'c, 'a> Builder<'c, 'a> {
         self.op("llvm.load", &[pointer], &[self.alignment(kind, "i64")], kind, lanes)
     }
 
+    /// Loads a pointer that no store changes, so that the load may leave a loop.
+    pub fn load_fixed_pointer(&self, pointer: Value<'c, 'a>) -> Value<'c, 'a> {
+        self.op("llvm.load", &[pointer], &[("invariant", self.unit.attribute("unit"))], Kind::Pointer, 1)
+    }
+
     /// Loads the lanes of `mask`, from one pointer or from one for each lane.
     pub fn load_where(&self, pointer: Value<'c, 'a>, kind: Kind, mask: Value<'c, 'a>) -> Value<'c, 'a> {
         let name = if pointer.lanes == 1 { "llvm.intr.masked.load" } else { "llvm.intr.masked.gather" };

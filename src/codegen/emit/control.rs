@@ -11,7 +11,10 @@ use crate::scalar::{Expr, Type};
 pub fn emit(unit: &Unit, plan: &Plan) {
     unit.function(super::MAIN, &[Kind::Pointer; 3], Some(Type::I32), |builder, parameters| {
         let control = Control { plan, frame: parameters[0], slots: parameters[1], run: parameters[2] };
-        let bases = Bases::Slots(control.slots, plan.sources.iter().map(|&buffer| control.slot(buffer)).collect());
+        let bases = Bases::Slots(
+            control.slots,
+            plan.sources.iter().map(|&buffer| (control.slot(buffer), plan.buffers.is_swapped(buffer))).collect(),
+        );
         control.steps(&mut Values::new(builder, &plan.code, bases), &plan.steps);
         builder.ret(&[builder.constant(Type::I32, 0, 1)]);
     });

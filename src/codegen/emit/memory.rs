@@ -69,11 +69,11 @@ impl<'c, 'a> Values<'c, 'a, '_> {
     fn base(&self, source: u32) -> Value<'c, 'a> {
         match &self.bases {
             Bases::Fixed(pointers) => pointers[source as usize],
-            Bases::Slots(table, slots) => self.builder.load(
-                self.builder.advance_by(*table, Kind::Pointer, slots[source as usize]),
-                Kind::Pointer,
-                1,
-            ),
+            Bases::Slots(table, slots) => {
+                let (slot, changes) = slots[source as usize];
+                let slot = self.builder.advance_by(*table, Kind::Pointer, slot);
+                if changes { self.builder.load(slot, Kind::Pointer, 1) } else { self.builder.load_fixed_pointer(slot) }
+            }
         }
     }
 

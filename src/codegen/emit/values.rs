@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 pub enum Bases<'c, 'a> {
     /// One pointer for each source.
     Fixed(Vec<Value<'c, 'a>>),
-    /// A table of pointers that may change, and the place in it of each source.
-    Slots(Value<'c, 'a>, Vec<i64>),
+    /// A table of pointers, and for each source its place there and whether that changes during a run.
+    Slots(Value<'c, 'a>, Vec<(i64, bool)>),
 }
 
 /// An expression's value in each copy of the body, or its one value in all of them.

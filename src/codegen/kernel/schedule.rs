@@ -208,9 +208,8 @@ impl Scheduler<'_> {
         let size = if nest.fold.is_some() { varying().filter(in_fold).count() } else { varying().count() };
         let mut vectors = match size {
             _ if !is_simple || nest.is_scan() && nest.fold_loops().contains(&along) => 1,
-            ..=8 if nest.fold.is_some() => 4,
-            ..=64 if nest.fold.is_some() => 2,
-            ..=24 => 2,
+            ..=10 if nest.fold.is_some() => 4,
+            ..=128 => 2,
             _ => 1,
         };
         let shared_loads: Vec<Expr> = varying().filter(|&expr| nest.load(expr).is_some() && in_fold(&expr)).collect();

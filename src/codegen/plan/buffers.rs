@@ -62,7 +62,12 @@ impl Buffers {
 
     /// Whether a buffer can still be given another place.
     pub fn is_movable(&self, id: BufferId) -> bool {
-        matches!(self[id].place, Place::Arena(_)) && self[id].partner.is_none()
+        matches!(self[id].place, Place::Arena(_)) && !self.is_swapped(id)
+    }
+
+    /// Whether a buffer trades memory with another.
+    pub fn is_swapped(&self, id: BufferId) -> bool {
+        self[self.resolve(id)].partner.is_some()
     }
 
     pub fn place(&mut self, id: BufferId, place: Place) {
