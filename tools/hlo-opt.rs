@@ -97,6 +97,12 @@ fn parse_pipeline(text: &str) -> Result<Box<[NamedPass]>, passes::UnknownPass> {
     passes::pipeline(text, &all_passes()).map(Vec::into_boxed_slice)
 }
 
+/// Made when it is first needed, which for HLO may be never.
+fn context() -> &'static Context {
+    thread_local!(static CONTEXT: &'static Context = keep(mlir::context()));
+    CONTEXT.with(|context| *context)
+}
+
 fn main() {
     common::main(run);
 }
@@ -110,11 +116,10 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
         return common::write(None, list);
     }
     let program = keep(arguments.input.read()?);
-    let context = &*keep(mlir::context());
     common::stage("converting");
     let printers = match arguments.split_input_file {
-        true => arguments.process_parts(program, context)?,
-        false => vec![arguments.process(program, context)?],
+        true => arguments.process_parts(program)?,
+        false => vec![arguments.process(program)?],
     };
     let print = |out: &mut dyn Write| {
         for (index, print) in printers.iter().enumerate() {
@@ -130,11 +135,11 @@ fn run(arguments: Arguments) -> Result<(), Failure> {
 
 impl Arguments {
     /// Goes on after a part fails, so that one file can test many errors.
-    fn process_parts(&self, whole: &Program, context: &'static Context) -> Result<Vec<Printer>, Failure> {
+    fn process_parts(&self, whole: &Program) -> Result<Vec<Printer>, Failure> {
         let lines: Vec<_> = whole.source().split_inclusive(|&byte| byte == b'\n').collect();
         let (mut printers, mut errors, mut lines_before) = (Vec::new(), Vec::new(), 0);
         for part in lines.split(|line| line.trim_ascii() == SEPARATOR.as_bytes()) {
-            match self.process(&self.input.with_format(Program::new(whole.name(), part.concat())), context) {
+            match self.process(&self.input.with_format(Program::new(whole.name(), part.concat()))) {
                 Ok(printer) => printers.push(printer),
                 Err(mut report) => {
                     report.excerpt.iter_mut().for_each(|excerpt| excerpt.line += lines_before);
@@ -146,20 +151,14 @@ impl Arguments {
         if errors.is_empty() { Ok(printers) } else { Err(errors.join("\n").into()) }
     }
 
-    fn process(&self, program: &Program, context: &'static Context) -> Result<Printer, Report> {
+    fn process(&self, program: &Program) -> Result<Printer, Report> {
         let parsed = self.timed("parse", || program.parse(context))?;
         let is_mlir = program.format() == Format::Mlir;
         let emit = self.emit.unwrap_or(if is_mlir { Emit::Mlir } else { Emit::Hlo });
-        self.transform(parsed, emit, is_mlir, context).map_err(|error| program.report(error))
+        self.transform(parsed, emit, is_mlir).map_err(|error| program.report(error))
     }
 
-    fn transform(
-        &self,
-        parsed: Parsed<'static>,
-        emit: Emit,
-        is_mlir: bool,
-        context: &'static Context,
-    ) -> Result<Printer, Diagnostic> {
+    fn transform(&self, parsed: Parsed<'static>, emit: Emit, is_mlir: bool) -> Result<Printer, Diagnostic> {
         let emits_hlo = matches!(emit, Emit::Hlo | Emit::Proto | Emit::Dot);
         let stays = if is_mlir { emit == Emit::Mlir } else { emits_hlo };
         let is_copy = stays && self.passes.is_empty() && self.shapes.get().is_none();
@@ -172,24 +171,24 @@ impl Arguments {
         }
         let dialect = if emit == Emit::Mhlo { Dialect::Mhlo } else { Dialect::Stablehlo };
         let options = ImportOptions { dialect, debug_info: self.debug_info || emits_hlo };
-        let mut module = self.timed("import", || parsed.into_mlir(context, &options))?;
+        let mut module = self.timed("import", || parsed.into_mlir(context(), &options))?;
         if let Some(shapes) = self.shapes.get() {
             self.timed("refine shapes", || passes::refine_shapes(&mut module, "main", shapes))?;
         }
         for &pass in &self.passes {
-            self.run_pass(pass, &mut module, context)?;
+            self.run_pass(pass, &mut module)?;
         }
         let legalization = match emit {
             Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(Parsed::Mlir(module), emit),
-            Emit::LlvmDialect => return self.code_printer(module, Stage::LlvmDialect, context),
-            Emit::LlvmIr => return self.code_printer(module, Stage::LlvmIr, context),
-            Emit::Asm => return self.code_printer(module, Stage::Assembly, context),
+            Emit::LlvmDialect => return self.code_printer(module, Stage::LlvmDialect),
+            Emit::LlvmIr => return self.code_printer(module, Stage::LlvmIr),
+            Emit::Asm => return self.code_printer(module, Stage::Assembly),
             Emit::Stablehlo if is_mlir || !self.passes.is_empty() => "hlo-legalize-to-stablehlo",
             Emit::Mhlo if is_mlir || !self.passes.is_empty() => "stablehlo-legalize-to-hlo",
             Emit::Stablehlo | Emit::Mhlo | Emit::Mlir => "",
         };
         for pass in parse_pipeline(legalization).map_err(|error| Diagnostic::new(error.to_string()))? {
-            self.run_pass(pass, &mut module, context)?;
+            self.run_pass(pass, &mut module)?;
         }
         let (module, options) = (&*keep(module), self.print_options());
         Ok(Box::new(move |out| mlir::print(module, options, out)))
@@ -205,13 +204,14 @@ impl Arguments {
         Ok(Box::new(move |out| out.write_all(&bytes)))
     }
 
-    fn code_printer(&self, module: Module<'static>, stage: Stage, context: &Context) -> Result<Printer, Diagnostic> {
-        let text = self.timed("generate code", || codegen::emit(context, module, &CompileOptions::default(), stage))?;
+    fn code_printer(&self, module: Module<'static>, stage: Stage) -> Result<Printer, Diagnostic> {
+        let text =
+            self.timed("generate code", || codegen::emit(context(), module, &CompileOptions::default(), stage))?;
         Ok(Box::new(move |out| out.write_all(text.as_bytes())))
     }
 
-    fn run_pass(&self, pass: NamedPass, module: &mut Module<'static>, context: &Context) -> Result<(), Diagnostic> {
-        let manager = PassManager::new(context);
+    fn run_pass(&self, pass: NamedPass, module: &mut Module<'static>) -> Result<(), Diagnostic> {
+        let manager = PassManager::new(context());
         manager.add_pass(pass.create());
         self.timed(pass.name, || mlir::run_passes(&manager, module))?;
         if self.print_after_all {

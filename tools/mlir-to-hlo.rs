@@ -32,7 +32,7 @@ fn main() {
     common::main(|Arguments { input, output, emit, shapes }| -> Result<(), Failure> {
         let program = keep(input.read()?);
         common::stage("converting");
-        let parsed = keep(program.parse(keep(mlir::context()))?);
+        let parsed = keep(program.parse(|| keep(mlir::context()))?);
         let module =
             keep(parsed.verify().and_then(|()| parsed.to_hlo(shapes.get())).map_err(|error| program.report(error))?);
         if emit == "proto" {

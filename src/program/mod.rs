@@ -79,14 +79,14 @@ impl Program {
         error.report(&self.name, if self.is_text() { &self.source } else { &[] })
     }
 
-    /// Parses the program, without checking its ops' shapes.
-    pub fn parse<'c>(&self, context: &'c Context) -> Result<Parsed<'c>, Report> {
+    /// Parses the program, without checking its ops' shapes. `context` is called only for MLIR.
+    pub fn parse<'c>(&self, context: impl FnOnce() -> &'c Context) -> Result<Parsed<'c>, Report> {
         let parsed = match self.format {
             Format::Hlo => self.text().and_then(hlo::parse).map(|module| Parsed::Hlo(module.into())),
             Format::Proto => {
                 hlo::Snapshot::from_proto(&self.source).map(|snapshot| Parsed::Hlo(snapshot.module.into()))
             }
-            Format::Mlir => mlir::parse(context, &self.source).map(Parsed::Mlir),
+            Format::Mlir => mlir::parse(context(), &self.source).map(Parsed::Mlir),
         };
         parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
     }
@@ -94,7 +94,7 @@ impl Program {
     /// The verified program as HLO. `input_shapes` fixes symbolic dimensions.
     pub fn to_hlo(&self, input_shapes: Option<&[ArrayShape]>) -> Result<hlo::Module, Report> {
         let context = mlir::context();
-        let mut parsed = self.parse(&context)?;
+        let mut parsed = self.parse(|| &context)?;
         parsed
             .verify()
             .and_then(|()| parsed.to_hlo(input_shapes).map(Cow::into_owned))
@@ -103,7 +103,7 @@ impl Program {
 
     /// The verified program as MLIR. `options` apply if it is HLO.
     pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<melior::ir::Module<'c>, Report> {
-        let parsed = self.parse(context)?;
+        let parsed = self.parse(|| context)?;
         parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
     }
 

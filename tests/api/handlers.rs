@@ -5,6 +5,8 @@ use hlo_bridge::ffi::*;
 use hlo_bridge::runtime::{Array, ArrayRef, Executable};
 use hlo_bridge::{Program, attribute_struct};
 use pretty_assertions::assert_eq;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex};
 
@@ -200,4 +202,54 @@ fn an_error_or_a_panic_in_a_loop_ends_that_run_only() {
     assert!(run(250).unwrap_err().contains("two hundred"));
     assert!(run(150).unwrap_err().contains("custom call `step` failed: one hundred"));
     assert_eq!(run(50).unwrap()[0].as_slice::<i32>().unwrap(), [0]);
+}
+
+/// Counts each thread's allocations.
+struct Counting;
+
+thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
+
+// SAFETY: the system's allocator does all the work.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        unsafe { System.alloc_zeroed(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[test]
+fn a_call_allocates_nothing() {
+    let path = concat!(env!("CARGO_TARGET_TMPDIR"), "/handlers.so");
+    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/lit/ffi/Inputs/handlers.c");
+    assert!(
+        std::process::Command::new("cc").args(["-shared", "-fPIC", "-o", path, source]).status().unwrap().success()
+    );
+    let (mut in_rust, mut in_c) = (Registry::empty(), Registry::empty());
+    in_rust.register("scale", &["by"], scale);
+    // SAFETY: the library is ours.
+    in_c.add_library(unsafe { Library::open(path) }.unwrap());
+    for registry in [in_rust, in_c] {
+        let shapes = [hlo_bridge::ir::Shape::array(hlo_bridge::ir::ElementType::F32, [1])];
+        let call = registry.bind(b"scale", [("by".to_owned(), 2f32.into())].into(), &shapes, &shapes).unwrap();
+        let mut value = 1f32;
+        let aliased = (&raw mut value).cast::<u8>();
+        // SAFETY: the operand and the result are the same `f32`.
+        let double = || unsafe { call.invoke(&[aliased], &[aliased], Run::new(1)) }.unwrap();
+        double();
+        let before = ALLOCATIONS.get();
+        (0..9).for_each(|_| double());
+        assert_eq!((ALLOCATIONS.get() - before, value), (0, 1024.0));
+    }
 }

@@ -97,7 +97,14 @@ fn dispatch<Arguments: Parser>(
 
 fn exit(outcome: Result<(), Failure>) -> ! {
     progress::stop();
-    let Err(failure) = outcome else { process::exit(0) };
+    let Err(failure) = outcome else {
+        // LLVM's static destructors only free memory, but those of a library of handlers may do more.
+        if env!("CARGO_BIN_NAME") != "hlo-run" {
+            // SAFETY: all output has been flushed.
+            unsafe { libc::_exit(0) }
+        }
+        process::exit(0)
+    };
     let mut message = failure.to_string();
     if io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()) {
         message = message.replacen(" error: ", " \x1b[1;31merror:\x1b[0m ", 1);
