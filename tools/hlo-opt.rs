@@ -139,7 +139,7 @@ impl Arguments {
         let lines: Vec<_> = whole.source().split_inclusive(|&byte| byte == b'\n').collect();
         let (mut printers, mut errors, mut lines_before) = (Vec::new(), Vec::new(), 0);
         for part in lines.split(|line| line.trim_ascii() == SEPARATOR.as_bytes()) {
-            match self.process(&self.input.with_format(Program::new(whole.name(), part.concat()))) {
+            match self.process(&self.input.describe(Program::new(whole.name(), part.concat()))) {
                 Ok(printer) => printers.push(printer),
                 Err(mut report) => {
                     report.excerpt.iter_mut().for_each(|excerpt| excerpt.line += lines_before);

@@ -1,16 +1,8 @@
 //! Custom calls: their attributes, and the handlers that compiled code calls.
 //!
 //! All that can be decided about a call is decided once, by [`Registry::bind`]. Running it only passes pointers.
-//!
-//! ```
-//! use hlo_bridge::ffi::{Registry, TensorMut, TensorRef};
-//!
-//! let mut registry = Registry::default();
-//! registry.register("scale", &["by"], |x: TensorRef<f32>, mut y: TensorMut<f32>, by: f32| {
-//!     y.iter_mut().zip(x.iter()).for_each(|(y, x)| *y = x * by);
-//!     Ok(())
-//! });
-//! ```
+#![doc = ""]
+#![doc = include_str!("../../docs/custom-calls.md")]
 
 mod attributes;
 mod checks;

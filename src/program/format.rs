@@ -67,7 +67,19 @@ pub(super) fn explain(error: Diagnostic, source: &[u8], format: Format) -> Diagn
         Some((_, what)) => Diagnostic::new(format!("expected {PROGRAMS}, but this is {what}")),
         None if start.is_empty() => Diagnostic::new(format!("expected {PROGRAMS}, but the input is empty")),
         None if format == Format::Proto => Diagnostic::new(format!("cannot read this as an HLO proto: {error}")),
-        None => error,
+        None => match error.position.and_then(|position| invisible_character(&source[position.offset(source)?..])) {
+            Some(what) => Diagnostic { message: format!("{error} (this is {what})"), ..error },
+            None => error,
+        },
+    }
+}
+
+/// What copying from a web page or a terminal leaves in a text.
+fn invisible_character(text: &[u8]) -> Option<&'static str> {
+    match text {
+        [0xc2, 0xa0, ..] => Some("a no-break space"),
+        [0x1b, ..] => Some("a terminal's colour code"),
+        _ => None,
     }
 }
 

@@ -1,18 +1,37 @@
-//! Finds the StableHLO in what `jax.export.Exported.serialize` writes, which is a FlatBuffers table.
+//! Reads what `jax.export.Exported.serialize` writes, which is a FlatBuffers table.
 
 use std::ops::Range;
 
-/// The place of `mlir_module_serialized` among the table's fields.
-const MODULE_FIELD: usize = 13;
+/// The places of the table's fields.
+const PLATFORMS: usize = 9;
+const MODULE: usize = 13;
 
-/// Where the portable artifact is, if `file` is such a table.
-pub fn module_range(file: &[u8]) -> Option<Range<usize>> {
+/// More platforms, and longer names, than there are.
+const MAX_NAMES: usize = 64;
+
+/// The parts of an export that running it needs.
+pub struct Export {
+    /// Where the portable artifact is in the file.
+    pub module: Range<usize>,
+    pub platforms: Vec<String>,
+}
+
+/// `None` unless `file` is such a table.
+pub fn read(file: &[u8]) -> Option<Export> {
     let word = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?) as usize);
     let half = |at: usize| Some(usize::from(u16::from_le_bytes(*file.get(at..)?.first_chunk()?)));
     let table = word(0)?;
     let offsets = table.checked_add_signed(-(word(table)? as i32 as isize))?;
-    let field = table + half(offsets + 4 + 2 * MODULE_FIELD)?;
-    let vector = field + word(field)?;
-    let range = vector + 4..vector + 4 + word(vector)?;
-    crate::mlir::is_bytecode(file.get(range.clone())?).then_some(range)
+    let field = |place: usize| Some(table + half(offsets + 4 + 2 * place)?);
+    let vector = |reference: usize, width: usize| {
+        let length = reference + word(reference)?;
+        Some(length + 4..length + 4 + width * word(length)?).filter(|items| items.end <= file.len())
+    };
+    let module = vector(field(MODULE)?, 1).filter(|module| crate::mlir::is_bytecode(&file[module.clone()]))?;
+    let name = |reference| {
+        let name = vector(reference, 1).filter(|name| name.len() <= MAX_NAMES)?;
+        Some(String::from_utf8_lossy(&file[name]).into_owned())
+    };
+    let platforms = vector(field(PLATFORMS)?, 4)?.step_by(4).take(MAX_NAMES).map(name).collect::<Option<_>>()?;
+    Some(Export { module, platforms })
 }

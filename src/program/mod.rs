@@ -14,15 +14,20 @@ use crate::ir::{ArrayShape, Literal};
 use crate::runtime::Executable;
 use crate::{hlo, mlir, passes};
 use melior::Context;
+use melior::ir::Module;
+use melior::ir::operation::OperationMutLike;
 use std::borrow::Cow;
 use std::path::Path;
 
 /// The contents of a program's file. Its methods parse and verify it, and report errors with the file's name and line.
+///
+#[doc = include_str!("../../docs/library.md")]
 #[derive(Clone)]
 pub struct Program {
     name: String,
     source: Vec<u8>,
     format: Format,
+    platforms: Vec<String>,
 }
 
 /// A parsed program, in either language.
@@ -30,7 +35,7 @@ pub enum Parsed<'c> {
     /// From HLO text or a proto.
     Hlo(Box<hlo::Module>),
     /// From MLIR in any form.
-    Mlir(melior::ir::Module<'c>),
+    Mlir(Module<'c>),
 }
 
 impl Program {
@@ -47,11 +52,18 @@ impl Program {
     pub fn new(name: impl Into<String>, source: impl Into<Vec<u8>>) -> Self {
         let mut source = source.into();
         let mark = "\u{feff}".as_bytes();
-        let program = jax_export::module_range(&source);
-        let program = program.unwrap_or(if source.starts_with(mark) { mark.len() } else { 0 }..source.len());
+        let whole = if source.starts_with(mark) { mark.len() } else { 0 }..source.len();
+        let (program, platforms) =
+            jax_export::read(&source).map_or((whole, Vec::new()), |it| (it.module, it.platforms));
         source.truncate(program.end);
         source.drain(..program.start);
-        Self { name: name.into(), format: Format::detect(&source), source }
+        Self { name: name.into(), format: Format::detect(&source), source, platforms }
+    }
+
+    /// Says which platforms JAX exported the program for, in order. A serialized `Exported` says so itself, but its
+    /// bare module does not.
+    pub fn with_platforms(self, platforms: Vec<String>) -> Self {
+        Self { platforms, ..self }
     }
 
     /// Overrides the format that was told from the content.
@@ -86,7 +98,9 @@ impl Program {
             Format::Proto => {
                 hlo::Snapshot::from_proto(&self.source).map(|snapshot| Parsed::Hlo(snapshot.module.into()))
             }
-            Format::Mlir => mlir::parse(context(), &self.source).map(Parsed::Mlir),
+            Format::Mlir => {
+                mlir::parse(context(), &self.source).map(|module| Parsed::Mlir(self.note_platforms(module)))
+            }
         };
         parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
     }
@@ -102,7 +116,7 @@ impl Program {
     }
 
     /// The verified program as MLIR. `options` apply if it is HLO.
-    pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<melior::ir::Module<'c>, Report> {
+    pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<Module<'c>, Report> {
         let parsed = self.parse(|| context)?;
         parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
     }
@@ -120,6 +134,15 @@ impl Program {
             return Ok(Vec::new());
         }
         hlo::Snapshot::from_proto(&self.source).map(|snapshot| snapshot.arguments).map_err(|error| self.report(error))
+    }
+
+    fn note_platforms<'c>(&self, mut module: Module<'c>) -> Module<'c> {
+        if self.platforms.len() > 1 {
+            let codec = mlir::Codec::of(&module);
+            let names: Vec<_> = self.platforms.iter().map(|name| codec.string(name)).collect();
+            module.as_operation_mut().set_attribute("jax.platforms", codec.array(&names));
+        }
+        module
     }
 
     fn is_text(&self) -> bool {
@@ -157,11 +180,7 @@ impl<'c> Parsed<'c> {
     }
 
     /// Imports the program, unless it is MLIR already.
-    pub fn into_mlir(
-        self,
-        context: &'c Context,
-        options: &ImportOptions,
-    ) -> Result<melior::ir::Module<'c>, Diagnostic> {
+    pub fn into_mlir(self, context: &'c Context, options: &ImportOptions) -> Result<Module<'c>, Diagnostic> {
         match self {
             Self::Hlo(module) => bridge::import(context, &module, options),
             Self::Mlir(module) => Ok(module),

@@ -30,20 +30,27 @@ pub struct Input {
     input: PathBuf,
     /// The input's format, if its content should not decide
     #[arg(long, value_name = "FORMAT")]
-    pub from: Option<Format>,
+    from: Option<Format>,
+    /// The platforms that JAX exported the module for, in order, if there are several
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    platforms: Vec<String>,
 }
 
 impl Input {
     pub fn read(&self) -> Result<Program, Failure> {
         if self.input.as_os_str() != "-" {
-            return Ok(self.with_format(Program::load(&self.input)?));
+            return Ok(self.describe(Program::load(&self.input)?));
         }
         let mut source = Vec::new();
         io::stdin().read_to_end(&mut source).map_err(|error| failure("<stdin>", error))?;
-        Ok(self.with_format(Program::new("<stdin>", source)))
+        Ok(self.describe(Program::new("<stdin>", source)))
     }
 
-    pub fn with_format(&self, program: Program) -> Program {
+    /// Applies what the user said of the program.
+    pub fn describe(&self, mut program: Program) -> Program {
+        if !self.platforms.is_empty() {
+            program = program.with_platforms(self.platforms.clone());
+        }
         let format = self.from.unwrap_or(program.format());
         program.with_format(format)
     }
