@@ -93,8 +93,10 @@ fn all_passes() -> Vec<NamedPass> {
     [passes::LIBRARY, &[codegen::LOWER_TO_LLVM]].concat()
 }
 
-fn parse_pipeline(text: &str) -> Result<Box<[NamedPass]>, passes::UnknownPass> {
-    passes::pipeline(text, &all_passes()).map(Vec::into_boxed_slice)
+fn parse_pipeline(text: &str) -> Result<Box<[NamedPass]>, String> {
+    passes::pipeline(text, &all_passes())
+        .map(Vec::into_boxed_slice)
+        .map_err(|error| format!("{error}; see --list-passes"))
 }
 
 /// Made when it is first needed, which for HLO may be never.
@@ -161,37 +163,33 @@ impl Arguments {
     fn transform(&self, parsed: Parsed<'static>, emit: Emit, is_mlir: bool) -> Result<Printer, Diagnostic> {
         let emits_hlo = matches!(emit, Emit::Hlo | Emit::Proto | Emit::Dot);
         let stays = if is_mlir { emit == Emit::Mlir } else { emits_hlo };
-        let is_copy = stays && self.passes.is_empty() && self.shapes.get().is_none();
+        let is_edited = !self.passes.is_empty() || self.shapes.get().is_some();
         // Everything but printing trusts the verifier.
-        if !(self.no_verify && is_copy) {
+        if !self.no_verify || !stays || is_edited {
             self.timed("verify", || parsed.verify())?;
-        }
-        if is_copy && emits_hlo {
-            return self.hlo_printer(parsed, emit);
         }
         let dialect = if emit == Emit::Mhlo { Dialect::Mhlo } else { Dialect::Stablehlo };
         let options = ImportOptions { dialect, debug_info: self.debug_info || emits_hlo };
-        let mut module = self.timed("import", || parsed.into_mlir(context(), &options))?;
+        let parsed = if is_edited { Parsed::Mlir(self.edit(parsed, &options)?) } else { parsed };
+        let module = match emit {
+            Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(parsed, emit),
+            Emit::LlvmDialect => return self.code_printer(parsed, Stage::LlvmDialect),
+            Emit::LlvmIr => return self.code_printer(parsed, Stage::LlvmIr),
+            Emit::Asm => return self.code_printer(parsed, Stage::Assembly),
+            Emit::Stablehlo | Emit::Mhlo => self.timed("convert", || parsed.into_dialect(context(), &options))?,
+            Emit::Mlir => parsed.into_mlir(context(), &options)?,
+        };
+        let (module, options) = (&*keep(module), self.print_options());
+        Ok(Box::new(move |out| mlir::print(module, options, out)))
+    }
+
+    fn edit(&self, parsed: Parsed<'static>, options: &ImportOptions) -> Result<Module<'static>, Diagnostic> {
+        let mut module = self.timed("import", || parsed.into_mlir(context(), options))?;
         if let Some(shapes) = self.shapes.get() {
             self.timed("refine shapes", || passes::refine_shapes(&mut module, "main", shapes))?;
         }
-        for &pass in &self.passes {
-            self.run_pass(pass, &mut module)?;
-        }
-        let legalization = match emit {
-            Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(Parsed::Mlir(module), emit),
-            Emit::LlvmDialect => return self.code_printer(module, Stage::LlvmDialect),
-            Emit::LlvmIr => return self.code_printer(module, Stage::LlvmIr),
-            Emit::Asm => return self.code_printer(module, Stage::Assembly),
-            Emit::Stablehlo if is_mlir || !self.passes.is_empty() => "hlo-legalize-to-stablehlo",
-            Emit::Mhlo if is_mlir || !self.passes.is_empty() => "stablehlo-legalize-to-hlo",
-            Emit::Stablehlo | Emit::Mhlo | Emit::Mlir => "",
-        };
-        for pass in parse_pipeline(legalization).map_err(|error| Diagnostic::new(error.to_string()))? {
-            self.run_pass(pass, &mut module)?;
-        }
-        let (module, options) = (&*keep(module), self.print_options());
-        Ok(Box::new(move |out| mlir::print(module, options, out)))
+        self.passes.iter().try_for_each(|&pass| self.run_pass(pass, &mut module))?;
+        Ok(module)
     }
 
     fn hlo_printer(&self, parsed: Parsed<'static>, emit: Emit) -> Result<Printer, Diagnostic> {
@@ -204,7 +202,8 @@ impl Arguments {
         Ok(Box::new(move |out| out.write_all(&bytes)))
     }
 
-    fn code_printer(&self, module: Module<'static>, stage: Stage) -> Result<Printer, Diagnostic> {
+    fn code_printer(&self, parsed: Parsed<'static>, stage: Stage) -> Result<Printer, Diagnostic> {
+        let module = parsed.into_mlir(context(), &ImportOptions::default())?;
         let text =
             self.timed("generate code", || codegen::emit(context(), module, &CompileOptions::default(), stage))?;
         Ok(Box::new(move |out| out.write_all(text.as_bytes())))

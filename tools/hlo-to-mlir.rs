@@ -35,7 +35,11 @@ fn main() {
         let program = keep(input.read()?);
         common::stage("converting");
         let dialect = if dialect == "mhlo" { Dialect::Mhlo } else { Dialect::Stablehlo };
-        let module = keep(program.to_mlir(keep(mlir::context()), &ImportOptions { dialect, debug_info })?);
+        let context = &*keep(mlir::context());
+        let parsed = program.parse(|| context)?;
+        let module =
+            parsed.verify().and_then(|()| parsed.into_dialect(context, &ImportOptions { dialect, debug_info }));
+        let module = keep(module.map_err(|error| program.report(error))?);
         common::write(output.as_deref(), |out| mlir::print(module, PrintOptions { generic, debug_info, bytecode }, out))
     });
 }

@@ -69,7 +69,11 @@ impl Source {
             file.read_to_end(&mut piped)?;
             Box::new(io::Cursor::new(piped))
         };
-        Ok(if file.fill_buf()?.starts_with(b"PK") { Self::Archive(ZipArchive::new(file)?) } else { Self::Single(file) })
+        Ok(if file.fill_buf()?.starts_with(b"PK") {
+            Self::Archive(ZipArchive::new(file).map_err(|error| format!("the .npz is damaged or cut short ({error})"))?)
+        } else {
+            Self::Single(file)
+        })
     }
 
     fn headers(&mut self) -> Outcome<Vec<Header>> {

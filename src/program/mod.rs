@@ -11,11 +11,13 @@ use crate::bridge::{self, ImportOptions};
 use crate::codegen::{self, CompileOptions};
 use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::ir::{ArrayShape, Literal};
+use crate::mlir::Dialect;
 use crate::runtime::Executable;
 use crate::{hlo, mlir, passes};
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::OperationMutLike;
+use melior::pass::PassManager;
 use std::borrow::Cow;
 use std::path::Path;
 
@@ -170,6 +172,9 @@ impl<'c> Parsed<'c> {
     /// dimensions from `input_shapes`.
     pub fn to_hlo(&mut self, input_shapes: Option<&[ArrayShape]>) -> Result<Cow<'_, hlo::Module>, Diagnostic> {
         match self {
+            Self::Hlo(_) if input_shapes.is_some() => {
+                Err(Diagnostic::new("input shapes apply to MLIR, and this is HLO"))
+            }
             Self::Hlo(module) => Ok(Cow::Borrowed(module)),
             Self::Mlir(module) => {
                 input_shapes.map_or(Ok(()), |shapes| passes::refine_shapes(module, "main", shapes))?;
@@ -177,6 +182,18 @@ impl<'c> Parsed<'c> {
                 bridge::export(module).map(Cow::Owned)
             }
         }
+    }
+
+    /// Imports the program, or else respells its ops in the dialect that `options` names.
+    pub fn into_dialect(self, context: &'c Context, options: &ImportOptions) -> Result<Module<'c>, Diagnostic> {
+        let Self::Mlir(mut module) = self else { return self.into_mlir(context, options) };
+        let name = match options.dialect {
+            Dialect::Stablehlo => "hlo-legalize-to-stablehlo",
+            Dialect::Mhlo => "stablehlo-legalize-to-hlo",
+        };
+        let manager = PassManager::new(context);
+        passes::LIBRARY.iter().filter(|pass| pass.name == name).for_each(|pass| manager.add_pass(pass.create()));
+        mlir::run_passes(&manager, &mut module).map(|()| module)
     }
 
     /// Imports the program, unless it is MLIR already.

@@ -147,16 +147,20 @@ fn compile(
     let context = keep(mlir::context());
     let mut module =
         program.to_mlir(context, &ImportOptions { debug_info: arguments.profile, ..ImportOptions::default() })?;
-    let mut input_shapes = arguments.shapes.get().map(<[_]>::to_vec);
-    if !arguments.inputs.is_empty() {
-        let declared =
-            hlo_bridge::parameter_shapes(&mut module, &arguments.entry).map_err(|error| program.report(error))?;
-        input_shapes = Some(files.fit(input_shapes.as_ref().unwrap_or(&declared))?);
+    let declared =
+        hlo_bridge::parameter_shapes(&mut module, &arguments.entry).map_err(|error| program.report(error))?;
+    let shapes = arguments.shapes.get().unwrap_or(&declared);
+    let shapes = if arguments.inputs.is_empty() { shapes.to_vec() } else { files.fit(shapes)? };
+    if let Some(shape) = shapes.iter().find(|shape| !shape.is_static()) {
+        return Err(failure(
+            program.name(),
+            format!("a parameter is {shape}; fix its size with --inputs or --input-shapes"),
+        ));
     }
     let defaults = CompileOptions::default();
     let options = CompileOptions {
         entry: arguments.entry.clone(),
-        input_shapes,
+        input_shapes: Some(shapes),
         threads: arguments.threads.map_or(defaults.threads, usize::from),
         registry,
         fill_elided: arguments.fill_elided.then_some(arguments.seed),
