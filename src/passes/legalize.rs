@@ -34,8 +34,10 @@ fn legalize<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>, to: Dialect) -> Outcome {
             return Ok(None);
         }
         // An annotation belongs to whoever wrote it, and keeps its spelling.
-let is_annotation = |value| operation.annotations().any(|(_, annotation)| annotation == value);
-let convert = |(name, value)| Ok((name, if is_annotation(value) { value } else { rewriter.convert_attribute(value, to)? }));
+        let is_annotation = |value| operation.annotations().any(|(_, annotation)| annotation == value);
+        let convert = |(name, value)| {
+            Ok((name, if is_annotation(value) { value } else { rewriter.convert_attribute(value, to)? }))
+        };
         let attributes = operation
             .attributes()
             .filter(|(_, value)| !is_default_schedule(*value))

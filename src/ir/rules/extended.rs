@@ -65,8 +65,8 @@ impl Site<'_> {
         Ok(if is_test { operand.of(ElementType::Pred) } else { operand }.into())
     }
 
-    /// An elementwise op on operands that are first broadcast together. Those of a lower rank than the result are placed
-    /// at `dimensions`, or last if it is empty.
+    /// An elementwise op on operands that are first broadcast together. Those of a lower rank than the result are
+    /// placed at `dimensions`, or last if it is empty.
     fn broadcasting(self, op: &Op, dimensions: &[i64]) -> Rule {
         let arrays = self.arrays()?;
         let rank = arrays.iter().map(|array| array.rank()).max().unwrap_or(0);

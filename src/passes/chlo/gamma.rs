@@ -57,7 +57,7 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
         is_negative.select(reflected, positive)
     }
 
-    /// The sum of `(q + k)^-s` over all `k` from 0, where `s` is `self`: ten terms, and Euler and Maclaurin's for the rest.
+    /// The sum of `(q + k)^-s` over `k` from 0, where `s` is `self`: ten terms, then Euler and Maclaurin's formula.
     pub(super) fn zeta(self, q: Self) -> Self {
         let (s, far) = (self, q + 10);
         let head = (0..9).rev().fold((q + 9).pow(-s), |sum, k| sum + (q + k).pow(-s));

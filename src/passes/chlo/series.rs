@@ -10,8 +10,8 @@ pub(super) struct Chebyshev {
 }
 
 impl Chebyshev {
-    /// Its coefficients of powers of the argument scaled to [-1, 1], without the terms below `tolerance`. The series here
-    /// fall fast enough that these do not cancel.
+    /// Its coefficients of powers of the argument scaled to [-1, 1], without the terms below `tolerance`. The
+    /// series here fall fast enough that these do not cancel.
     fn powers(&self, tolerance: f64) -> Vec<f64> {
         let count = self
             .coefficients
@@ -48,7 +48,7 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
         coefficients.into_iter().rev().fold(highest, |sum, coefficient| sum * self + coefficient)
     }
 
-    /// The first `count` terms of the power series that starts with `first`. `ratio(k)` is coefficient `k` over the one before.
+    /// The first `count` terms of a power series. `ratio(k)` is coefficient `k` over the one before.
     pub(super) fn power_series(self, first: f64, count: u32, ratio: impl Fn(f64) -> f64) -> Self {
         self.polynomial((1..=count).scan(first, |next, k| Some(std::mem::replace(next, *next * ratio(k.into())))))
     }

@@ -6,7 +6,7 @@ use crate::ir::op::{ExtendedOp, ReplicaGroups};
 use crate::ir::{ElementType, Op};
 use crate::mlir::prelude::*;
 use crate::passes::rewriter::{Values, body_of, types_of, values_of};
-use crate::passes::{Outcome, Rewriter};
+use crate::passes::{Outcome, Rewriter, Tensor};
 use melior::ir::{Attribute, OperationRef};
 
 pub(super) fn on_one_device<'c, 'a>(
@@ -39,11 +39,11 @@ pub(super) fn on_one_device<'c, 'a>(
         | Op::ReduceScatter { collective, .. }
         | Op::CollectiveBroadcast { collective, .. }
         | Op::CollectiveReduce { collective, .. } => {
-            let result = |index: usize| Ok(operands[index].convert(rewriter.result_array(operation, index)?.element));
-            (
-                is_one_device(&collective.replica_groups),
-                (0..operation.result_count()).map(result).collect::<Outcome<_>>()?,
-            )
+            let result = |(operand, index): (&Tensor<'c, 'a>, _)| {
+                Ok(operand.convert(rewriter.result_array(operation, index)?.element))
+            };
+            let results = operands.iter().zip(0..operation.result_count()).map(result).collect::<Outcome<_>>()?;
+            (is_one_device(&collective.replica_groups), results)
         }
         Op::CollectivePermute { permute } if permute.slice_sizes.is_empty() => match permute.source_target_pairs[..] {
             [] => (true, operands.iter().map(|operand| operand.like(0)).collect()),

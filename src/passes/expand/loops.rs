@@ -8,7 +8,7 @@ use crate::mlir::prelude::*;
 use crate::passes::fold::is_elementwise;
 use crate::passes::rewriter::{body_of, types_of, values_of};
 use crate::passes::{Outcome, Rewriter, Tensor};
-use melior::ir::{Attribute, OperationRef, Value};
+use melior::ir::{Attribute, BlockRef, OperationRef, Value};
 
 type Tensors<'c, 'a> = Vec<Tensor<'c, 'a>>;
 
@@ -63,27 +63,46 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
     }
 }
 
+/// A region of elementwise ops on scalars, which can therefore be applied to whole arrays.
+#[derive(Clone, Copy)]
+pub(super) struct ElementwiseRegion<'c, 'a> {
+    block: BlockRef<'c, 'a>,
+    terminator: OperationRef<'c, 'a>,
+}
+
+impl<'c: 'a, 'a> ElementwiseRegion<'c, 'a> {
+    pub fn of(rewriter: &Rewriter<'c, 'a>, operation: OperationRef<'c, 'a>, region: usize) -> Option<Self> {
+        let (block, terminator) = body_of(operation, region).ok()?;
+        let is_scalar = |inner: OperationRef<'c, 'a>| {
+            let is_simple =
+                rewriter.blank(inner).is_some_and(|op| is_elementwise(&op) || matches!(op, Op::Constant { .. }));
+            inner == terminator || (is_simple && rewriter.result_array(inner, 0).is_ok_and(|result| result.rank() == 0))
+        };
+        block.operations().all(is_scalar).then_some(Self { block, terminator })
+    }
+
+    /// Its first result for each element of some arrays of one size.
+    pub fn apply(self, inputs: &[Tensor<'c, 'a>]) -> Outcome<Tensor<'c, 'a>> {
+        let (model, rewriter) = (inputs[0], inputs[0].rewriter());
+        let mut wholes: ValueMap<Tensor> = self.block.arguments().map(Value::key).zip(inputs.iter().copied()).collect();
+        let whole = |wholes: &ValueMap<Tensor<'c, 'a>>, value: Value<'c, 'a>| {
+            model.like(wholes.get(&value.key()).copied().unwrap_or(rewriter.tensor(value)))
+        };
+        for inner in self.block.operations().filter(|&inner| inner != self.terminator) {
+            let operands: Tensors = inner.inputs().into_iter().map(|operand| whole(&wholes, operand)).collect();
+            let scalar = rewriter.result_array(inner, 0)?;
+            let shape = if operands.is_empty() { scalar } else { model.shape().with_element(scalar.element) };
+            wholes.insert(inner.outputs()[0].key(), rewriter.build_as(rewriter.decode(inner)?, &operands, shape));
+        }
+        Ok(whole(&wholes, self.terminator.inputs()[0]))
+    }
+}
+
 /// A function of elementwise ops is applied to whole arrays. Any other runs in a loop.
 pub(super) fn map<'c: 'a, 'a>(operation: OperationRef<'c, 'a>, inputs: &[Tensor<'c, 'a>]) -> Outcome<Tensor<'c, 'a>> {
     let (rewriter, result) = (inputs[0].rewriter(), inputs[0].rewriter().result_array(operation, 0)?);
-    let (block, terminator) = body_of(operation, 0)?;
-    let is_scalar = |inner: OperationRef<'c, 'a>| {
-        let is_simple =
-            rewriter.blank(inner).is_some_and(|op| is_elementwise(&op) || matches!(op, Op::Constant { .. }));
-        inner == terminator || (is_simple && rewriter.result_array(inner, 0).is_ok_and(|result| result.rank() == 0))
-    };
-    if block.operations().all(is_scalar) {
-        let mut wholes: ValueMap<Tensor> = block.arguments().map(Value::key).zip(inputs.iter().copied()).collect();
-        let whole = |wholes: &ValueMap<Tensor<'c, 'a>>, value: Value<'c, 'a>| {
-            inputs[0].like(wholes.get(&value.key()).copied().unwrap_or(rewriter.tensor(value)))
-        };
-        for inner in block.operations().filter(|&inner| inner != terminator) {
-            let operands: Tensors = inner.inputs().into_iter().map(|operand| whole(&wholes, operand)).collect();
-            let scalar = rewriter.result_array(inner, 0)?;
-            let shape = if operands.is_empty() { scalar } else { result.with_element(scalar.element) };
-            wholes.insert(inner.outputs()[0].key(), rewriter.build_as(rewriter.decode(inner)?, &operands, shape));
-        }
-        return Ok(whole(&wholes, terminator.inputs()[0]));
+    if let Some(function) = ElementwiseRegion::of(rewriter, operation, 0) {
+        return function.apply(inputs);
     }
     let count = result.dims.iter().product();
     let flat: Tensors = inputs.iter().map(|input| input.reshape(&[count])).collect();

@@ -9,6 +9,7 @@ mod loops;
 mod normalization;
 mod random;
 mod reductions;
+mod selection;
 
 pub(super) use linear_algebra::ragged_dot;
 pub(super) use loops::scan;
@@ -60,7 +61,7 @@ fn expand<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>, operation: OperationRef<'c, 'a
         Op::Reduce { .. } | Op::ReduceWindow { .. } | Op::Scatter { .. } => {
             return reductions::promote(rewriter, operation).map(|()| None);
         }
-        Op::SelectAndScatter { window } => vec![reductions::select_and_scatter(operation, window, &operands)?],
+        Op::SelectAndScatter { window } => vec![selection::select_and_scatter(operation, window, &operands)?],
         Op::Map { .. } => vec![loops::map(operation, &operands)?],
         Op::Scan { .. } => return scan(rewriter, operation),
         &Op::BatchNormInference { epsilon, feature_index } => {
@@ -123,7 +124,7 @@ pub(super) fn require_core<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>, function: Op
             _ if !operation.outputs().iter().all(|result| result.r#type().is_ranked_tensor()) => {
                 "its results must be tensors"
             }
-            Some(Op::Dot { .. } | Op::Convolution { .. }) if operation.operand_count() != 2 => {
+            Some(Op::Dot { .. } | Op::Convolution { .. }) if !is_plain_product(rewriter, operation) => {
                 "sparse and block-scaled products are not supported"
             }
             Some(op) if is_always_core(&op) => continue,
@@ -144,6 +145,15 @@ pub(super) fn require_core<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>, function: Op
         return Err(operation.error(format!("{name} cannot run: {refusal}")));
     }
     Ok(())
+}
+
+fn is_plain_product<'c: 'a, 'a>(rewriter: &Rewriter<'c, 'a>, operation: OperationRef<'c, 'a>) -> bool {
+    operation.operand_count() == 2
+        && matches!(
+            rewriter.decode(operation),
+            Ok(Op::Dot { sparsity: None, block_scaling: None, .. }
+                | Op::Convolution { sparsity: None, block_scaling: None, .. })
+        )
 }
 
 /// Refuses the ops that talk to the world outside the program.

@@ -75,7 +75,8 @@ pub(super) fn generate<'c: 'a, 'a>(
     let (U64, &[length @ (2 | 3)], Some(unsigned)) = (state.element(), &state.dims()[..], unsigned) else {
         let found = state.shape();
         return Err(Diagnostic::new(format!(
-            "rng_bit_generator cannot run: expected a state of u64[2] or u64[3] and an output of 8 to 64 bits, found {found} and {output}"
+            "rng_bit_generator cannot run: expected a state of u64[2] or u64[3] \
+             and an output of 8 to 64 bits, found {found} and {output}"
         )));
     };
     let mut words: Vec<Tensor> = (0..length).map(|index| state.at(index)).collect();

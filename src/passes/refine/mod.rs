@@ -49,8 +49,8 @@ pub(super) fn set_input_shapes<'c, 'a>(
     rewriter.update_signature(function)
 }
 
-/// Fixes every size that follows from the parameters' types, and checks `shape_assertion` calls. If there is anything to
-/// fix, calls are inlined first.
+/// Fixes every size that follows from the parameters' types, and checks `shape_assertion` calls. If there is
+/// anything to fix, calls are inlined first.
 pub(super) fn refine_shapes<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>) -> Outcome {
     if needs_refining(rewriter) { refine_all(rewriter) } else { Ok(()) }
 }

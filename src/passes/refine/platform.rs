@@ -1,7 +1,7 @@
 //! Picks the CPU's branches in a module that JAX exported for several platforms.
 //!
-//! Such a module takes the index of its platform as a parameter, but does not list the platforms. The custom calls that
-//! each index reaches tell them apart.
+//! Such a module takes the index of its platform as a parameter. Unless its `jax.platforms` attribute lists them, the
+//! custom calls that each index reaches must tell the platforms apart.
 
 use super::super::fold::constant_integers;
 use super::super::functions::is_public;
@@ -44,9 +44,13 @@ pub(in super::super) fn select_cpu_platform<'c, 'a>(rewriter: &'a Rewriter<'c, '
         }
         let block = body_of(function, 0)?.0;
         let (Some(parameter), Some(first)) = (block.arguments().next(), block.first_operation()) else { continue };
-        let cpu = (0..MAX_PLATFORMS).rev().max_by_key(|&index| evidence_of_cpu(rewriter, function, parameter, index));
+        let cpu = match rewriter.module().find("jax.platforms").and_then(Attribute::as_array) {
+            Some(names) => names.iter().position(|name| name.as_str() == Some("cpu")).map(|index| index as i64),
+            None => (0..MAX_PLATFORMS).rev().max_by_key(|&index| evidence_of_cpu(rewriter, function, parameter, index)),
+        };
+        let cpu = cpu.ok_or_else(|| function.error("the program was not exported for the platform cpu"))?;
         rewriter.build_before(first);
-        let index = rewriter.splat(rewriter.array_of(parameter)?, crate::ir::Number::Integer(cpu.unwrap_or(0).into()));
+        let index = rewriter.splat(rewriter.array_of(parameter)?, crate::ir::Number::Integer(cpu.into()));
         rewriter.check()?;
         rewriter.replace_uses(parameter, index.value());
         rewriter.erase_argument(block, 0);

@@ -58,7 +58,7 @@ impl<'c: 'a, 'a> Checker<'c, 'a> {
         checked.map_err(|error| Diagnostic::new(format!("{name}: {error}")))
     }
 
-    /// Checks the splitting and joining, and leaves the rest to the rule of HLO's op, whose results are like its operands.
+    /// Checks the splitting and joining, and leaves the rest to the rule of HLO's op, which keeps shapes.
     fn all_to_all(&self, operation: OperationRef<'c, 'a>, presented: &mut Presented) -> Outcome {
         let integer = |name| {
             let value = operation.find(name).and_then(Attribute::as_integer);
