@@ -15,6 +15,7 @@ mod lapack;
 mod mlir_mutation;
 #[cfg(feature = "mlir")]
 mod npy;
+mod op_table;
 #[cfg(feature = "mlir")]
 mod random_programs;
 #[cfg(feature = "mlir")]
