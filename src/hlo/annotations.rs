@@ -1,5 +1,6 @@
 //! What instructions and modules carry beside their meaning: source positions, placement and notes for tools.
 
+use super::notes::Notes;
 use super::{InstructionId, Module, Sharding};
 use crate::ir::Dims;
 use std::collections::BTreeMap;
@@ -62,7 +63,9 @@ pub struct Metadata {
 impl Metadata {
     /// The metadata as an instruction holds it.
     pub fn unless_empty(self) -> Option<Box<Self>> {
-        (self != Self::default()).then(|| Box::new(self))
+        let mut is_empty = true;
+        self.notes(false, |_, _, _| is_empty = false);
+        (!is_empty).then(|| Box::new(self))
     }
 }
 

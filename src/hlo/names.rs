@@ -24,7 +24,7 @@ pub(super) fn is_name_byte(byte: u8) -> bool {
 }
 
 pub(super) fn is_identifier(text: &str) -> bool {
-    text.bytes().next().is_some_and(is_name_start) && text.bytes().all(is_name_byte)
+    text.bytes().next().is_some_and(is_name_start) && text.bytes().fold(true, |all, byte| all & is_name_byte(byte))
 }
 
 fn is_type_name(name: &str) -> bool {

@@ -4,8 +4,9 @@ use super::{FileLocation, Metadata, StackFrame};
 
 /// A flat record of strings and numbers.
 pub(super) trait Notes: Default {
-    /// Visits each field with its name and its number in the proto, in the order of the text.
-    fn notes<'a>(&'a self, visit: impl FnMut(&'static str, u32, Note<'a>));
+    /// Visits each field with its name and its number in the proto, in the order of the text. A field that is
+    /// empty or zero is left out, unless `with_empty`.
+    fn notes<'a>(&'a self, with_empty: bool, visit: impl FnMut(&'static str, u32, Note<'a>));
     fn note_named(&mut self, name: &str) -> Option<NoteMut<'_>>;
     fn note_numbered(&mut self, number: u32) -> Option<NoteMut<'_>>;
 }
@@ -16,13 +17,6 @@ macro_rules! note_kinds {
         pub(super) enum Note<'a> { $($kind(&'a $type),)* }
 
         pub(super) enum NoteMut<'a> { $($kind(&'a mut $type),)* }
-
-        impl Note<'_> {
-            #[inline]
-            pub fn is_empty(self) -> bool {
-                match self { $(Self::$kind(value) => *value == <$type>::default(),)* }
-            }
-        }
     };
 }
 
@@ -34,12 +28,19 @@ note_kinds! {
     Payload(Option<Vec<u8>>),
 }
 
+#[inline]
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 macro_rules! notes {
     ($($record:ident { $($field:ident $name:literal $number:literal $kind:ident,)* })*) => {$(
         impl Notes for $record {
             #[inline]
-            fn notes<'a>(&'a self, mut visit: impl FnMut(&'static str, u32, Note<'a>)) {
-                $(visit($name, $number, Note::$kind(&self.$field));)*
+            fn notes<'a>(&'a self, with_empty: bool, mut visit: impl FnMut(&'static str, u32, Note<'a>)) {
+                $(if with_empty || !is_default(&self.$field) {
+                    visit($name, $number, Note::$kind(&self.$field));
+                })*
             }
 
             fn note_named(&mut self, name: &str) -> Option<NoteMut<'_>> {

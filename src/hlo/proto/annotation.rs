@@ -32,8 +32,7 @@ impl<T: Notes> Proto for T {
     }
 
     fn encode(&self, writer: &mut Writer) {
-        self.notes(|_, number, note| match note {
-            _ if note.is_empty() => {}
+        self.notes(false, |_, number, note| match note {
             Note::Text(text) => _ = writer.bytes(number, text),
             Note::Int(&value) => _ = writer.int(number, value),
             Note::Ints(values) => _ = writer.ints(number, values.iter().map(|&value| value.into())),

@@ -159,13 +159,10 @@ impl Output<'_> {
     fn notes(&mut self, notes: &impl Notes, shows_zeros: bool) {
         let mut separator = "";
         self.str("{");
-        notes.notes(|name, _, note| {
-            if note.is_empty() && !shows_zeros {
-                return;
-            }
+        notes.notes(shows_zeros, |name, _, note| {
             self.str(std::mem::replace(&mut separator, " ")).str(name).str("=");
             match note {
-                Note::Text(text) => self.string(text),
+                Note::Text(text) => self.text(text),
                 Note::Int(&value) => self.int(value.into()),
                 Note::Ints(values) => self.str("{").join(",", values, |out, &value| out.int(value.into())).str("}"),
                 Note::Float(&value) => self.number(ElementType::F32, value.into()),

@@ -7,7 +7,7 @@ use super::Syntax;
 use super::strings::{dictionary_length, quoted_length, unescape, without_returns};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::hlo::{MAX_NESTING, Result, names};
-use crate::ir::decimal;
+use crate::ir::{Dims, decimal};
 use std::borrow::Cow;
 use std::fmt::Display;
 
@@ -80,10 +80,16 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves past a token of this length, and past the white space and comments after it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
         self.end = self.at;
+        if self.peek() <= b' ' || self.peek() == b'/' {
+            self.skip_gap();
+        }
+    }
+
+    fn skip_gap(&mut self) {
         loop {
             match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
@@ -93,6 +99,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    #[inline(never)]
     fn skip_comment(&mut self) -> bool {
         let length = match self.rest() {
             [_, b'/', body @ ..] => Some(memchr::memchr2(b'\n', b'\r', body).unwrap_or(body.len())),
@@ -133,7 +140,7 @@ impl<'a> Cursor<'a> {
         if self.is_at_end() { Ok(()) } else { Err(self.expects("the end of the text")) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.peek() == punctuation;
         if found {
@@ -148,6 +155,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Takes punctuation of several bytes.
+    #[inline(always)]
     pub fn eat_str(&mut self, punctuation: &str) -> bool {
         let found = self.rest().starts_with(punctuation.as_bytes());
         if found {
@@ -163,8 +171,15 @@ impl<'a> Cursor<'a> {
     /// The ASCII bytes ahead that pass a test.
     #[inline]
     pub fn peek_while(&self, test: impl Fn(u8) -> bool) -> &'a str {
-        let rest = self.rest();
-        &self.text[self.at..][..rest.iter().position(|&byte| !test(byte)).unwrap_or(rest.len())]
+        let rest = &self.text[self.at..];
+        // A whole chunk needs no test for the end of the text at each byte.
+        let (chunks, tail) = rest.as_bytes().as_chunks::<16>();
+        for (index, chunk) in chunks.iter().enumerate() {
+            if let Some(place) = chunk.iter().position(|&byte| !test(byte)) {
+                return &rest[..16 * index + place];
+            }
+        }
+        &rest[..16 * chunks.len() + tail.iter().take_while(|&&byte| test(byte)).count()]
     }
 
     /// The identifier ahead, which is empty if there is none.
@@ -173,7 +188,7 @@ impl<'a> Cursor<'a> {
         if names::is_name_start(self.peek()) { self.peek_while(names::is_name_byte) } else { "" }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let after = self.rest().strip_prefix(word.as_bytes());
         after.is_some_and(|after| !after.first().is_some_and(|&byte| names::is_name_byte(byte))) && self.eat_str(word)
@@ -305,6 +320,31 @@ impl<'a> Cursor<'a> {
         Ok(if sign == 1 { -magnitude } else { magnitude })
     }
 
+    /// Takes a list such as `{1,0}` if it is as XLA prints most: short numbers, with no signs, spaces or comments.
+    /// This is several times as fast as [`Self::list`].
+    #[inline]
+    pub fn eat_plain_list(&mut self, brackets: &[u8; 2], numbers: &mut Dims) -> bool {
+        let (mut value, mut digits) = (0, 0);
+        for (place, &byte) in self.rest().strip_prefix(&brackets[..1]).unwrap_or_default().iter().enumerate() {
+            if byte.is_ascii_digit() && digits < 18 {
+                (value, digits) = (value * 10 + i64::from(byte - b'0'), digits + 1);
+                continue;
+            }
+            if digits > 0 {
+                numbers.push(value);
+            }
+            if byte == brackets[1] {
+                self.advance(place + 2);
+                return true;
+            } else if byte != b',' || digits == 0 {
+                break;
+            }
+            (value, digits) = (0, 0);
+        }
+        numbers.clear();
+        false
+    }
+
     /// The bytes of a C-escaped string, in single or double quotes.
     pub fn string(&mut self) -> Result<Vec<u8>> {
         Ok(match self.quoted()? {
@@ -328,13 +368,15 @@ impl<'a> Cursor<'a> {
         if !matches!(self.peek(), b'"' | b'\'') {
             return Err(self.expects("a string"));
         }
-        let start = self.at;
+        let (start, inside) = (self.at, &self.text[self.at + 1..]);
+        let stop = memchr::memchr3(self.peek(), b'\\', b'\r', inside.as_bytes());
+        if let Some(length) = stop.filter(|&stop| inside.as_bytes()[stop] == self.peek()) {
+            self.advance(length + 2);
+            return Ok(Quoted::Plain(&inside[..length]));
+        }
         let length = quoted_length(self.rest()).ok_or_else(|| self.error_since(start, "this string never ends"))?;
         let body = &self.text[start + 1..start + length - 1];
         self.advance(length);
-        if memchr::memchr2(b'\\', b'\r', body.as_bytes()).is_none() {
-            return Ok(Quoted::Plain(body));
-        }
         let bytes = unescape(without_returns(body).as_bytes());
         bytes.map(Quoted::Escaped).ok_or_else(|| self.error_since(start, "this string has a malformed escape"))
     }
@@ -444,6 +486,7 @@ impl<'a> Cursor<'a> {
 pub(super) struct Keys<'a>(smallvec::SmallVec<[&'a str; 8]>);
 
 impl<'a> Keys<'a> {
+    #[inline]
     pub fn add(&mut self, key: Word<'a>) -> Result<Word<'a>> {
         if self.contains(key.text) {
             return Err(key.error(format_args!("attribute `{}` is given twice", key.text)));
@@ -452,6 +495,7 @@ impl<'a> Keys<'a> {
         Ok(key)
     }
 
+    #[inline]
     pub fn contains(&self, name: &str) -> bool {
         self.0.contains(&name)
     }

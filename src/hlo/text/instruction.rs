@@ -71,6 +71,13 @@ impl<'a> Parser<'a> {
     /// `shape? name`, `shape? name#index` or a whole definition.
     fn operand(&mut self, scope: &mut Scope<'a>) -> Result<InstructionId> {
         let before = self.cursor;
+        // Most operands are just the name of an earlier instruction.
+        if let Ok(name) = self.cursor.name()
+            && matches!(self.cursor.peek(), b',' | b')')
+        {
+            return self.resolve(scope, name, None);
+        }
+        self.cursor = before;
         let shape = self.cursor.is_at_shape().then(|| self.cursor.read()).transpose()?;
         let after_shape = self.cursor;
         let is_unnamed = shape.is_some() && scope.free_operands.is_some() && matches!(self.cursor.peek(), b',' | b')');
@@ -136,7 +143,9 @@ impl<'a> Parser<'a> {
             let key = self.cursor.key()?;
             let name = legacy::attribute(main_name, key.text);
             seen.add(Word { text: name, ..key })?;
-            if let Some(field) = fields.take(name) {
+            if self.annotation(scope, instruction, key)? {
+                continue;
+            } else if let Some(field) = fields.take(name) {
                 self.cursor.field(field)?;
             } else if let Some(place) = call_names.iter().position(|&call| call == name) {
                 self.callees(&mut called, place, calls::is_list(key.text))?;
@@ -144,7 +153,7 @@ impl<'a> Parser<'a> {
                 order = Some(self.cursor.choice(compare::ORDERS)?);
             } else if legacy::is_ignored(main_name, name) {
                 self.skip_value()?;
-            } else if !self.annotation(scope, instruction, key)? {
+            } else {
                 return Err(key.unknown(opcode.text));
             }
         }

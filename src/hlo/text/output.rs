@@ -1,7 +1,7 @@
 //! Writes the tokens of HLO text.
 
 use super::Syntax;
-use super::strings::{dictionary_length, escape, is_plain};
+use super::strings::{are_plain, dictionary_length, escape};
 use crate::ir::{ElementType, Number};
 use std::io;
 
@@ -48,7 +48,7 @@ impl<'a> Output<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn str(&mut self, text: &str) -> &mut Self {
         self.text.push_str(text);
         self
@@ -77,7 +77,7 @@ impl<'a> Output<'a> {
         self
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn join<T>(
         &mut self,
         separator: &str,
@@ -109,13 +109,14 @@ impl<'a> Output<'a> {
 
     /// Bytes as a string between these quotes.
     pub fn quoted(&mut self, quote: &str, bytes: &[u8]) -> &mut Self {
-        self.str(quote);
-        // With no early exit, this test runs on whole vectors of bytes.
-        match str::from_utf8(bytes) {
-            Ok(text) if bytes.iter().fold(true, |plain, &byte| plain & is_plain(byte)) => self.text.push_str(text),
-            _ => escape(bytes, &mut self.text),
-        }
+        escape(bytes, &mut self.str(quote).text);
         self.str(quote)
+    }
+
+    /// The same as [`Self::string`], but fast where nothing needs an escape.
+    #[inline]
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        if are_plain(text.as_bytes()) { self.str("\"").str(text).str("\"") } else { self.string(text) }
     }
 
     pub fn string(&mut self, bytes: impl AsRef<[u8]>) -> &mut Self {

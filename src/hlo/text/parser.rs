@@ -194,7 +194,7 @@ impl<'a> Parser<'a> {
         if is_root && scope.root.replace(id).is_some() {
             return Err(name.error("a computation has only one ROOT"));
         }
-        if name.text.contains(".anon") {
+        if name.text.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.').ends_with(".anon") {
             self.anonymous.rename(name.text);
         }
         match scope.names.insert(name.text, id) {

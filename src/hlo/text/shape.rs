@@ -7,6 +7,13 @@ use crate::ir::{ArrayShape, Dims, ElementType, Layout, LayoutDetails, Shape};
 /// The sizes of a tile that are not numbers: one merges its dimension into the next, and one takes the array's size.
 const TILE_MARKS: [(&str, i64); 2] = [("*", i64::MIN), ("d", i64::MIN + 1)];
 
+/// The usual layout of an array of a low rank, after its opening brace.
+#[inline]
+fn row_major_text(rank: usize) -> Option<&'static str> {
+    const LONGEST: &str = "9,8,7,6,5,4,3,2,1,0}";
+    (1..=10).contains(&rank).then(|| &LONGEST[LONGEST.len() - 2 * rank..])
+}
+
 impl Syntax for Shape {
     fn read(cursor: &mut Cursor) -> Result<Self> {
         cursor.shape(false)
@@ -32,6 +39,7 @@ impl Syntax for Signature {
 }
 
 impl Syntax for ElementType {
+    #[inline]
     fn read(cursor: &mut Cursor) -> Result<Self> {
         let word = cursor.word("a shape")?;
         Self::from_name(word.text).ok_or_else(|| word.error(format_args!("`{}` is not an element type", word.text)))
@@ -53,21 +61,49 @@ impl Cursor<'_> {
 
     /// Before a literal, only braces that touch the shape are its layout.
     pub fn shape(&mut self, before_literal: bool) -> Result<Shape> {
-        let start = self.offset();
         match self.peek() {
             b'(' => self.nested(|cursor| cursor.list(b"()", Cursor::read)).map(Shape::Tuple),
             b't' if self.eat_word("token") => self.enclosed(b"[]", |_| Ok(Shape::Token)),
             b'o' if self.eat_word("opaque") => self.enclosed(b"[]", |_| Ok(Shape::Opaque)),
             b'b' if self.eat_word("b") => self.enclosed(b"()", |cursor| cursor.array_shape(false)).map(Shape::Buffer),
-            _ => self
-                .array_shape(before_literal)
-                .map(Shape::Array)
-                .map_err(|error| if self.offset() == start { self.expects("a shape") } else { error }),
+            _ => self.array_shape(before_literal).map(Shape::Array),
         }
     }
 
+    #[inline]
     fn array_shape(&mut self, before_literal: bool) -> Result<ArrayShape> {
         let mut array = ArrayShape::scalar(self.read()?);
+        let before = *self;
+        if !self.eat_plain_list(b"[]", &mut array.dims) || array.rank() > ArrayShape::MAX_RANK {
+            *self = before;
+            self.sizes(&mut array)?;
+        }
+        // After a computation's signature, the brace opens its body instead.
+        let may_have_layout = self.peek() == b'{' && (self.touches() || !before_literal);
+        if may_have_layout && !self.eat_row_major(array.rank()) && matches!(self.peek_past(1), b'0'..=b'9' | b':') {
+            let (start, layout) = (self.offset(), self.layout()?);
+            let (rank, listed) = (array.rank(), layout.minor_to_major.len());
+            if listed != rank && !layout.is_automatic() {
+                let message = format_args!("the layout lists {listed} dimensions, but the array has {rank}");
+                return Err(self.error_since(start, message));
+            }
+            array.layout = layout.unless_plain();
+        }
+        Ok(array)
+    }
+
+    #[inline]
+    fn eat_row_major(&mut self, rank: usize) -> bool {
+        let Some(order) = row_major_text(rank) else { return false };
+        let found = self.rest()[1..].starts_with(order.as_bytes());
+        if found {
+            self.advance(1 + order.len());
+        }
+        found
+    }
+
+    fn sizes(&mut self, array: &mut ArrayShape) -> Result<()> {
+        array.dims.clear();
         self.each(b"[]", |cursor| {
             if array.rank() == ArrayShape::MAX_RANK {
                 return Err(cursor.expects(format_args!("at most {} dimensions", ArrayShape::MAX_RANK)));
@@ -79,19 +115,7 @@ impl Cursor<'_> {
             }
             array.dims.push(if is_unbounded { ArrayShape::UNBOUNDED } else { cursor.integer()? });
             Ok(())
-        })?;
-        // After a computation's signature, the brace opens its body instead.
-        let has_layout = self.peek() == b'{' && matches!(self.peek_past(1), b'0'..=b'9' | b':');
-        if has_layout && (self.touches() || !before_literal) {
-            let (start, layout) = (self.offset(), self.layout()?);
-            let (rank, listed) = (array.rank(), layout.minor_to_major.len());
-            if listed != rank && !layout.is_automatic() {
-                let message = format_args!("the layout lists {listed} dimensions, but the array has {rank}");
-                return Err(self.error_since(start, message));
-            }
-            array.layout = layout.unless_plain();
-        }
-        Ok(array)
+        })
     }
 
     fn layout(&mut self) -> Result<Layout> {
@@ -172,9 +196,10 @@ impl Output<'_> {
             return self;
         }
         self.str("{");
-        match &array.layout {
-            Some(layout) => self.join(",", &layout.minor_to_major, |out, &dimension| out.int(dimension.into())),
-            None => self.join(",", (0..array.rank() as i64).rev(), Self::int),
+        match (&array.layout, row_major_text(array.rank())) {
+            (Some(layout), _) => self.join(",", &layout.minor_to_major, |out, &dimension| out.int(dimension.into())),
+            (None, Some(order)) => return self.str(order),
+            (None, None) => self.join(",", (0..array.rank() as i64).rev(), Self::int),
         };
         if let Some(details) = details {
             self.str(":").layout_details(details);

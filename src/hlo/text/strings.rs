@@ -66,8 +66,18 @@ pub(super) fn unescape(mut text: &[u8]) -> Option<Vec<u8>> {
 
 /// Whether a byte stands for itself in a string.
 #[inline]
-pub(super) fn is_plain(byte: u8) -> bool {
+fn is_plain(byte: u8) -> bool {
     (b' '..=b'~').contains(&byte) & (byte != b'"') & (byte != b'\'') & (byte != b'\\')
+}
+
+/// Whether all these bytes stand for themselves.
+pub(super) fn are_plain(bytes: &[u8]) -> bool {
+    // With no early exit, a chunk is tested as one vector. The last may overlap the one before.
+    let all_plain = |chunk: &[u8; 16]| chunk.map(|byte| u8::from(is_plain(byte))) == [1; 16];
+    match bytes.last_chunk() {
+        Some(last) => all_plain(last) && bytes.as_chunks().0.iter().all(all_plain),
+        None => bytes.iter().all(|&byte| is_plain(byte)),
+    }
 }
 
 /// Appends bytes with C's escapes.

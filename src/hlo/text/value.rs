@@ -43,7 +43,8 @@ impl Syntax for Float32 {
 impl Syntax for Dims {
     #[inline]
     fn read(cursor: &mut Cursor) -> Result<Self> {
-        cursor.list(b"{}", Cursor::integer::<i64>)
+        let mut numbers = Self::new();
+        if cursor.eat_plain_list(b"{}", &mut numbers) { Ok(numbers) } else { cursor.list(b"{}", i64::read) }
     }
 
     fn write(&self, out: &mut Output) {
