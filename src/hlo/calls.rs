@@ -1,4 +1,4 @@
-//! The attributes that name the computations that an instruction calls.
+//! What an instruction says of the computations that it calls.
 
 use super::{Instruction, Result};
 use crate::diagnostic::Diagnostic;
@@ -29,4 +29,12 @@ pub(super) fn check_count(instruction: &Instruction, first_operand: Option<&Shap
         (_, attributes) => found == attributes.len(),
     };
     if is_right { Ok(()) } else { Err(Diagnostic::new(format!("{} cannot call {found} computations", op.name()))) }
+}
+
+/// What the shape `((operands...), result, state...)` of a running asynchronous op says.
+pub(super) fn running(shape: &Shape) -> Result<(&[Shape], &Shape)> {
+    match shape.as_tuple() {
+        Some([Shape::Tuple(operands), result, ..]) => Ok((operands, result)),
+        _ => Err(Diagnostic::new(format!("expects the shape ((operands...), result, ...), but found {shape}"))),
+    }
 }

@@ -48,6 +48,9 @@ fn verify_instruction(computation: &Computation, id: InstructionId, signatures: 
     let operands: SmallVec<[_; 4]> = instruction.operands.iter().map(|&operand| &computation[operand].shape).collect();
     super::calls::check_count(instruction, operands.first().copied())?;
     rules::verify(op, &operands, &called, shape)?;
+    if let Op::AsyncStart { .. } = op {
+        super::calls::running(shape)?;
+    }
     if let Op::Parameter { number } = *op {
         let listed = usize::try_from(number).ok().and_then(|number| computation.parameters.get(number));
         ensure!(listed == Some(&id), "the computation does not list this as its parameter {number}");

@@ -15,10 +15,15 @@ pub enum ElementKind {
 /// How a float type spends its bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FloatFormat {
+    /// Whether it has a sign bit.
     pub signed: bool,
+    /// The width of the exponent.
     pub exponent_bits: u32,
+    /// The width of the mantissa, without its implied bit.
     pub mantissa_bits: u32,
+    /// The stored exponent of 1.
     pub bias: i32,
+    /// Its infinities and NaNs.
     pub specials: Specials,
 }
 
@@ -43,6 +48,7 @@ macro_rules! element_types {
         pub enum ElementType { $(#[doc = concat!("`", $hlo, "`")] $variant,)* }
 
         impl ElementType {
+            /// Every element type.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// The name in HLO text.
@@ -50,10 +56,12 @@ macro_rules! element_types {
                 match self { $(Self::$variant => $hlo,)* }
             }
 
+            /// The type with this name in HLO text.
             pub fn from_name(name: &str) -> Option<Self> {
                 match name { $($hlo => Some(Self::$variant),)* _ => None }
             }
 
+            /// The name in MLIR.
             pub const fn mlir_name(self) -> &'static str {
                 match self { $(Self::$variant => $mlir,)* }
             }
@@ -63,14 +71,17 @@ macro_rules! element_types {
                 match self { $(Self::$variant => $proto,)* }
             }
 
+            /// The type with this number in XLA's `PrimitiveType`.
             pub const fn from_number(number: i32) -> Option<Self> {
                 match number { $($proto => Some(Self::$variant),)* _ => None }
             }
 
+            /// The family that it belongs to.
             pub const fn kind(self) -> ElementKind {
                 match self { $(Self::$variant => ElementKind::$kind,)* }
             }
 
+            /// The bits that a value needs.
             pub const fn bits(self) -> u32 {
                 match self { $(Self::$variant => $bits,)* }
             }
@@ -135,18 +146,22 @@ impl ElementType {
         self.bits().div_ceil(8) as usize
     }
 
+    /// Whether it is signed or unsigned. A predicate is not an integer.
     pub const fn is_integer(self) -> bool {
         matches!(self.kind(), ElementKind::Signed | ElementKind::Unsigned)
     }
 
+    /// Whether it is a signed integer.
     pub const fn is_signed(self) -> bool {
         matches!(self.kind(), ElementKind::Signed)
     }
 
+    /// Whether it is a real float.
     pub const fn is_float(self) -> bool {
         matches!(self.kind(), ElementKind::Float)
     }
 
+    /// Whether it is complex.
     pub const fn is_complex(self) -> bool {
         matches!(self.kind(), ElementKind::Complex)
     }

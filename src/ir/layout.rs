@@ -8,24 +8,33 @@ use smallvec::SmallVec;
 pub struct Layout {
     /// Dimension numbers, from the one that varies fastest.
     pub minor_to_major: SmallVec<[u32; 4]>,
+    /// `None` if nothing follows the dimensions.
     pub details: Option<Box<LayoutDetails>>,
 }
 
 /// What follows the colon in a layout.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct LayoutDetails {
+    /// `T`: the sizes of the tiles, outermost first.
     pub tiles: Vec<Dims>,
+    /// `L`: the element count is padded to a multiple of this.
     pub tail_padding_alignment: Option<i64>,
+    /// `#`: the type of a sparse array's indices.
     pub index_type: Option<ElementType>,
+    /// `*`: the type of a sparse array's pointers.
     pub pointer_type: Option<ElementType>,
+    /// `E`: zero unless the elements are packed or padded.
     pub element_size_in_bits: i64,
+    /// `S`: zero for the device's main memory.
     pub memory_space: i64,
     /// A dimension, and the indices at which it is split.
     pub splits: Vec<(i64, Dims)>,
+    /// `M`: the bytes before the data that hold the dynamic sizes.
     pub dynamic_shape_metadata_prefix_bytes: i64,
 }
 
 impl Layout {
+    /// The layout in which the last dimension varies fastest.
     pub fn row_major(rank: usize) -> Self {
         Self { minor_to_major: (0..rank as u32).rev().collect(), details: None }
     }

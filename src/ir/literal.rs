@@ -6,7 +6,9 @@ use std::sync::Arc;
 /// A constant. Cloning one shares its data.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Literal {
+    /// An array with all its values.
     Array(ArrayLiteral),
+    /// Several constants.
     Tuple(Vec<Literal>),
     /// A constant whose values were left out of the text. It must never become data.
     Elided(ArrayShape),

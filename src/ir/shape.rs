@@ -10,9 +10,13 @@ pub type Dims = SmallVec<[i64; 4]>;
 /// The type of a value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Shape {
+    /// A value with dimensions, or a scalar.
     Array(ArrayShape),
+    /// Several values.
     Tuple(Vec<Shape>),
+    /// No data: it only orders side effects.
     Token,
+    /// A handle that only a back end understands.
     Opaque,
     /// A mutable array, which only custom calls touch.
     Buffer(ArrayShape),
@@ -21,6 +25,7 @@ pub enum Shape {
 /// The type of an array.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct ArrayShape {
+    /// The type of each element.
     pub element: ElementType,
     /// Each dimension's size: for a dynamic one its bound, or [`Self::UNBOUNDED`].
     pub dims: Dims,
@@ -36,22 +41,27 @@ impl ArrayShape {
     /// Readers refuse arrays of a higher rank.
     pub const MAX_RANK: usize = 64;
 
+    /// A static, row-major array.
     pub fn new(element: ElementType, dims: impl IntoIterator<Item = i64>) -> Self {
         Self { element, dims: dims.into_iter().collect(), dynamic: 0, layout: None }
     }
 
+    /// An array of rank 0.
     pub fn scalar(element: ElementType) -> Self {
         Self::new(element, [])
     }
 
+    /// The number of dimensions.
     pub fn rank(&self) -> usize {
         self.dims.len()
     }
 
+    /// Whether every size is known.
     pub fn is_static(&self) -> bool {
         self.dynamic == 0
     }
 
+    /// Whether the size of a dimension is known only at run time.
     pub fn is_dynamic_dimension(&self, dimension: usize) -> bool {
         dimension < Self::MAX_RANK && self.dynamic >> dimension & 1 == 1
     }
@@ -83,10 +93,12 @@ impl Default for Shape {
 }
 
 impl Shape {
+    /// A static, row-major array.
     pub fn array(element: ElementType, dims: impl IntoIterator<Item = i64>) -> Self {
         Self::Array(ArrayShape::new(element, dims))
     }
 
+    /// The array, if it is one.
     pub fn as_array(&self) -> Option<&ArrayShape> {
         match self {
             Self::Array(array) => Some(array),
@@ -94,6 +106,7 @@ impl Shape {
         }
     }
 
+    /// The elements, if it is a tuple.
     pub fn as_tuple(&self) -> Option<&[Shape]> {
         match self {
             Self::Tuple(elements) => Some(elements),

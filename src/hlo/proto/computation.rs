@@ -117,7 +117,7 @@ fn decode_irregular(message: &Message, computation: &Computation, instruction: &
         }
         Op::Shuffle { shifts, .. } => *shifts = message.message(103)?.get(1)?,
         Op::CollectivePermute { permute } | Op::CollectivePermuteStart { permute } => {
-            permute.slice_sizes = split_slice_sizes(&message.ints::<Dims>(20)?, operand(2))?;
+            permute.slice_sizes = split_slice_sizes(&message.ints::<Dims>(20)?, operand(2));
         }
         Op::AllReduce { collective, .. } if message.int(45)? > 0 => collective.channel_id = Some(message.int(45)?),
         Op::CopyStart { cross_program_prefetch_index: index @ None } if message.flag(73)? => *index = Some(0),
@@ -135,8 +135,9 @@ fn resize_precisions(precision: &mut PrecisionConfig, count: usize) {
     }
 }
 
-/// The proto joins the sizes of a permute's slices. There is one list for each tuple of start indices.
-fn split_slice_sizes(mut sizes: &[i64], start_indices: Option<&Shape>) -> Result<Vec<Dims>> {
+/// The proto joins the sizes of a permute's slices. There is one list for each tuple of start indices, and one
+/// for any sizes that are left.
+fn split_slice_sizes(mut sizes: &[i64], start_indices: Option<&Shape>) -> Vec<Dims> {
     let (mut lists, mut pending) = (Vec::new(), Vec::from_iter(start_indices));
     while let Some(shape) = pending.pop().filter(|_| !sizes.is_empty()) {
         match shape.as_tuple().unwrap_or_default() {
@@ -145,7 +146,8 @@ fn split_slice_sizes(mut sizes: &[i64], start_indices: Option<&Shape>) -> Result
             indices => lists.extend(sizes.split_off(..indices.len()).map(Dims::from)),
         }
     }
-    if sizes.is_empty() { Ok(lists) } else { Err(malformed("the slice sizes do not match the start indices")) }
+    lists.extend((!sizes.is_empty()).then(|| sizes.into()));
+    lists
 }
 
 /// The id that a computation is written with.

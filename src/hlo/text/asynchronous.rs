@@ -2,6 +2,7 @@
 
 use super::parser::{Parser, Scope};
 use crate::diagnostic::Diagnostic;
+use crate::hlo::calls::running;
 use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, Result, Signature};
 use crate::ir::{ElementType, Op, Shape, rules};
 
@@ -10,14 +11,6 @@ pub(super) fn split_opcode(opcode: &str) -> Option<(Op, Option<Op>)> {
     let (wrapped, step) = opcode.rsplit_once('-')?;
     let wrapped = Op::from_opcode(wrapped).filter(|op| !matches!(op, Op::Parameter { .. } | Op::Constant { .. }))?;
     Some((Op::from_opcode(&format!("async-{step}"))?, Some(wrapped)))
-}
-
-/// What the shape `((operands...), result, state...)` of a running op says.
-fn running(shape: &Shape) -> Result<(&[Shape], &Shape)> {
-    match shape.as_tuple() {
-        Some([Shape::Tuple(operands), result, ..]) => Ok((operands, result)),
-        _ => Err(Diagnostic::new(format!("expects the shape ((operands...), result, ...), but found {shape}"))),
-    }
 }
 
 impl Parser<'_> {

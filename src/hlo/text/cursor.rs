@@ -226,7 +226,7 @@ impl<'a> Cursor<'a> {
         let has_percent = self.peek() == b'%';
         self.at += usize::from(has_percent);
         match self.word("name") {
-            Ok(word) if has_percent || !matches!(word.text, "ENTRY" | "ROOT" | "HloModule") => {
+            Ok(word) if has_percent || self.peek() == b':' || !matches!(word.text, "ENTRY" | "ROOT" | "HloModule") => {
                 self.eat(b':');
                 Ok(Word { span: (before.at..word.span.end).into(), ..word })
             }

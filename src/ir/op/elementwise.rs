@@ -20,6 +20,7 @@ pub enum Domain {
 }
 
 impl Domain {
+    /// Whether a type is one of these.
     pub fn contains(self, element: ElementType) -> bool {
         use ElementKind::*;
         let kinds: &[ElementKind] = match self {
@@ -42,15 +43,18 @@ macro_rules! elementwise {
         pub enum $name { $(#[doc = concat!("`", $hlo, "`")] $variant,)* }
 
         impl $name {
+            /// Every op of this kind.
             pub fn all() -> impl Iterator<Item = Self> {
                 [$(Self::$variant),*].into_iter()
             }
 
+            /// What is fixed about the opcode.
             pub fn info(self) -> OpInfo {
                 let (hlo, mlir) = match self { $(Self::$variant => ($hlo, $mlir),)* };
                 OpInfo { hlo, mlir, operands: Some($operands), calls: &[] }
             }
 
+            /// The element types that it takes.
             pub fn domain(self) -> Domain {
                 match self { $(Self::$variant => Domain::$domain,)* }
             }

@@ -236,6 +236,7 @@ macro_rules! ops {
                     .chain([$(Self::$variant $({ $($field: field_default!($($default)?),)* })?,)*])
             }
 
+            /// What is fixed about the opcode.
             pub fn info(&self) -> OpInfo {
                 match self {
                     $(Self::$family { op, .. } => op.info(),)*

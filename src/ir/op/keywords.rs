@@ -9,6 +9,7 @@ macro_rules! keywords {
         pub enum $name { $(#[doc = concat!("`", $hlo, "`")] $variant,)* }
 
         impl $name {
+            /// Every choice, the default first.
             pub const ALL: &[Self] = &[$(Self::$variant),*];
         }
 

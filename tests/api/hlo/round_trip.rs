@@ -19,6 +19,11 @@ fn written_modules_survive_both_trips() {
 }
 
 #[test]
+fn keywords_survive_as_names() {
+    assert_round_trips(&parse("HloModule %ENTRY %ROOT { %ENTRY = f32[] parameter(0) %inf = negate(%ENTRY) }"));
+}
+
+#[test]
 fn every_op_survives_both_trips_with_random_attributes() {
     // The text ties the shapes or callees of these to their operands, so the written modules cover them.
     let tied = "add-dependency after-all async-done async-start async-update conditional infeed map outfeed parameter \
