@@ -56,7 +56,7 @@ def command(*words: object) -> None:
 
 
 def lower(function: Callable[..., Any], arguments: list[Any]) -> str:
-    return str(jax.jit(function, keep_unused=True).lower(*arguments).as_text(debug_info=True))
+    return str(jax.export.export(jax.jit(function, keep_unused=True))(*arguments).mlir_module())
 
 
 def xla_compile(text: str) -> Any:
