@@ -9,7 +9,7 @@ use crate::hlo::{
     Annotations, Computation, ComputationId, Instruction, InstructionId, Metadata, Result, compare, legacy,
 };
 use crate::ir::op::{ApiVersion, ComparisonType, Precision, PrecisionConfig};
-use crate::ir::{Dims, Literal, Op, Shape};
+use crate::ir::{Dims, Literal, Op, Shape, rules};
 use rustc_hash::FxHashMap;
 
 /// What the ids in a proto stand for. Newer XLA keeps the computation's id in the high half of an instruction's, and
@@ -91,7 +91,9 @@ fn decode_irregular(message: &Message, computation: &Computation, instruction: &
     match op {
         Op::Constant { literal } => {
             let value = message.optional(8)?.or_else(|| Literal::elided(shape));
-            let fits = |value: &Literal| crate::ir::rules::compatible(&value.shape(), shape);
+            // A literal fills the bounds of a dynamic shape.
+            let full = Literal::elided(shape).map(|it| it.shape());
+            let fits = |value: &Literal| full.as_ref().is_some_and(|it| rules::compatible(&value.shape(), it));
             **literal = value.filter(fits).ok_or_else(|| malformed(format_args!("the literal is not {shape}")))?;
         }
         Op::Compare { order, .. } => {

@@ -93,6 +93,14 @@ fn a_proto_that_is_cut_short_is_refused_or_has_all_its_instructions() {
 }
 
 #[test]
+fn a_literal_must_fill_its_constant() {
+    let mut module = parse("s32[1] constant({1})");
+    module.computations[0].instructions[0].shape = "s32[<=5]".parse().unwrap();
+    let error = hlo::from_proto(&hlo::to_proto(&module).unwrap()).unwrap_err();
+    assert!(error.message.contains("the literal is not s32[<=5]"), "{error}");
+}
+
+#[test]
 fn a_sharding_has_xlas_bytes() {
     let proto = [int(1, 3), bytes(3, [2, 2]), bytes(9, [4]), bytes(10, [0]), int(6, 1)].concat();
     let sharding: Sharding = "{devices=[2,2]<=[4] last_tile_dim_replicate}".parse().unwrap();
