@@ -18,12 +18,17 @@ pub fn polar<'a>(length: Term<'a>, angle: Term<'a>) -> Complex<'a> {
     Complex { re, im }.map(|part| absorbing_product(length, part))
 }
 
+/// `part * exp(x) * factor`, where a small `part` may bring an overflowing exponential back into range.
+fn times_exp<'a>(part: Term<'a>, x: Term<'a>, factor: f64) -> Term<'a> {
+    let head: f64 = x.by_precision(64.0, 512.0);
+    let is_large = x.gt(head);
+    let (first, second) = math::exp_factors(x.unless(is_large, x - head));
+    is_large.select(part * (head.exp() * factor) * first * second, part * (first * second * factor))
+}
+
 pub fn exp(z: Complex<'_>) -> Complex<'_> {
-    // The sine or cosine goes between the factors, as it may bring an overflowing length back into range.
-    let (first, second) = math::exp_factors(z.re);
-    let second = second.unless(z.re.gt(math::exp_limit(z.re)), f64::INFINITY);
     let (im, re) = math::sin_cos(z.im);
-    let Complex { re, im } = Complex { re, im }.map(|part| first * part * second);
+    let Complex { re, im } = Complex { re, im }.map(|part| times_exp(part, z.re, 1.0));
     Complex { re: re.unless(z.re.eq(f64::INFINITY) & re.is_nan(), z.re), im: im.unless(z.im.eq(0.0), z.im) }
         .unless(z.re.eq(f64::NEG_INFINITY) & re.is_nan(), z.zero())
 }
@@ -45,7 +50,11 @@ pub fn cosh(z: Complex<'_>) -> Complex<'_> {
 
 fn hyperbolic<'a>(z: Complex<'a>, by_cosine: Term<'a>, by_sine: Term<'a>) -> Complex<'a> {
     let (sine, cosine) = math::sin_cos(z.im);
-    Complex { re: absorbing_product(by_cosine, cosine), im: absorbing_product(by_sine, sine) }
+    let [re, im] = [(by_cosine, cosine), (by_sine, sine)].map(|(size, part)| {
+        let huge = times_exp(part * size.constant(1.0).copy_sign(size), z.re.abs(), 0.5);
+        absorbing_product(size, part).unless(size.is_infinite(), huge)
+    });
+    Complex { re, im }
 }
 
 pub fn tanh(z: Complex<'_>) -> Complex<'_> {

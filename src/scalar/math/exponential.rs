@@ -18,7 +18,7 @@ pub fn exp_factors(x: Term<'_>) -> (Term<'_>, Term<'_>) {
 }
 
 /// The largest magnitude whose factors are normal.
-pub fn exp_limit(x: Term<'_>) -> f64 {
+fn exp_limit(x: Term<'_>) -> f64 {
     x.by_precision(172.0, 1414.0)
 }
 

@@ -8,7 +8,7 @@ mod logarithm;
 mod power;
 mod trigonometry;
 
-pub(super) use exponential::{cosh, erf, exp, exp_factors, exp_limit, exp2, expm1, logistic, sinh, tanh};
+pub(super) use exponential::{cosh, erf, exp, exp_factors, exp2, expm1, logistic, sinh, tanh};
 pub(super) use logarithm::{acosh, asinh, atanh, log, log1p, log2};
 pub(super) use power::{cbrt, hypot, hypot_scaled, power};
 pub(super) use trigonometry::{acos, asin, atan2, sin_cos, tan};
