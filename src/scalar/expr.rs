@@ -1,5 +1,6 @@
 //! Pure expressions over machine types. Equal expressions are one node.
 
+use super::range::Range;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -39,6 +40,12 @@ impl Type {
             Self::F64 => Self::I64,
             integer => integer,
         }
+    }
+
+    /// The signed value of a constant's bits.
+    pub(super) fn signed(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits();
+        (bits << unused) as i64 >> unused
     }
 
     /// A constant of this type with every bit set.
@@ -172,6 +179,7 @@ pub enum Node {
 #[derive(Clone, Debug, Default)]
 pub struct Exprs {
     nodes: Vec<(Node, Type)>,
+    ranges: Vec<Range>,
     ids: FxHashMap<(Node, Type), Expr>,
 }
 
@@ -214,10 +222,18 @@ impl Exprs {
         self.fold(primitive, ty, operands).unwrap_or_else(|| self.intern(Node::Apply(primitive, operands.into()), ty))
     }
 
+    pub(super) fn range(&self, expr: Expr) -> Range {
+        self.ranges[expr.index()]
+    }
+
     fn intern(&mut self, node: Node, ty: Type) -> Expr {
-        *self.ids.entry((node, ty)).or_insert_with_key(|key| {
+        let id = *self.ids.entry((node, ty)).or_insert_with_key(|key| {
             self.nodes.push(key.clone());
             Expr(self.nodes.len() as u32 - 1)
-        })
+        });
+        if id.index() == self.ranges.len() {
+            self.ranges.push(Range::new(self, self.node(id), ty));
+        }
+        id
     }
 }

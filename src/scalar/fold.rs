@@ -44,7 +44,8 @@ impl Exprs {
         if a == b && matches!(primitive, And | Or | Min | Max | UnsignedMin | UnsignedMax | CopySign) {
             return Some(a);
         }
-        if let Some(value) = self.as_float(b) {
+        if self.ty(a).is_float() {
+            let value = self.as_float(b)?;
             return match (primitive, value) {
                 (Mul | Div, 1.0) => Some(a),
                 (Add, 0.0) if value.is_sign_negative() => Some(a),
@@ -52,6 +53,18 @@ impl Exprs {
                 _ => None,
             };
         }
+        let recognized = match primitive {
+            And if ty == Type::Bool => self.fold_correction_test(a, b),
+            Compare(Predicate::Ne) => self.fold_sign_test(a, b),
+            _ => None,
+        };
+        recognized
+            .or_else(|| self.fold_by_range(primitive, ty, a, b))
+            .or_else(|| self.fold_identity(primitive, ty, a, b))
+    }
+
+    /// For integers, of which the second is a constant.
+    fn fold_identity(&self, primitive: Primitive, ty: Type, a: Expr, b: Expr) -> Option<Expr> {
         match (primitive, self.as_constant(b)?) {
             (Add | Sub | Or | Xor | ShiftLeft | ShiftRight | UnsignedShiftRight, 0) => Some(a),
             (Mul | Div | UnsignedDiv, 1) => Some(a),
@@ -59,6 +72,7 @@ impl Exprs {
             (And, ones) if ones == ty.mask() => Some(a),
             (Or, ones) if ones == ty.mask() => Some(b),
             (Compare(Predicate::Ne), 0) => match self.node(a) {
+                _ if self.ty(a) == Type::Bool => Some(a),
                 Node::Apply(ZeroExtend, source) if self.ty(source[0]) == Type::Bool => Some(source[0]),
                 _ => None,
             },
@@ -66,11 +80,12 @@ impl Exprs {
         }
     }
 
-    fn fold_select(&self, condition: Expr, then: Expr, otherwise: Expr) -> Option<Expr> {
+    fn fold_select(&mut self, condition: Expr, then: Expr, otherwise: Expr) -> Option<Expr> {
         match self.as_constant(condition) {
             Some(0) => Some(otherwise),
             Some(_) => Some(then),
-            None => (then == otherwise).then_some(then),
+            None if then == otherwise => Some(then),
+            None => self.fold_correction(condition, then, otherwise),
         }
     }
 }
@@ -134,8 +149,7 @@ evaluate_float!(evaluate_f32, f32);
 evaluate_float!(evaluate_f64, f64);
 
 fn evaluate_integer(primitive: Primitive, from: Type, to: Type, a: u64, b: u64) -> Option<u64> {
-    let unused = 64 - from.bits();
-    let [signed_a, signed_b] = [a, b].map(|bits| (bits << unused) as i64 >> unused);
+    let (signed_a, signed_b) = (from.signed(a), from.signed(b));
     Some(match primitive {
         Add => a.wrapping_add(b),
         Sub => a.wrapping_sub(b),
@@ -155,7 +169,7 @@ fn evaluate_integer(primitive: Primitive, from: Type, to: Type, a: u64, b: u64) 
         UnsignedMin => a.min(b),
         UnsignedMax => a.max(b),
         PopulationCount => a.count_ones().into(),
-        CountLeadingZeros => (a.leading_zeros() - unused).into(),
+        CountLeadingZeros => (a.leading_zeros() + from.bits() - 64).into(),
         Compare(Predicate::Eq) => (a == b).into(),
         Compare(Predicate::Ne) => (a != b).into(),
         Compare(Predicate::Lt) => (signed_a < signed_b).into(),

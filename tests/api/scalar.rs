@@ -1,9 +1,9 @@
 //! The semantics of elementwise ops, through the constant folder.
 
 use hlo_bridge::ir::ElementType::{self, *};
-use hlo_bridge::ir::op::{BinaryOp, UnaryOp};
+use hlo_bridge::ir::op::{BinaryOp, ComparisonType, Direction, UnaryOp};
 use hlo_bridge::ir::{Number, Op};
-use hlo_bridge::scalar::{self, Exprs, Type, Value};
+use hlo_bridge::scalar::{self, Expr, Exprs, Node, Predicate, Primitive, Type, Value};
 use pretty_assertions::assert_eq;
 
 /// Folds `op` on operands of type `element`.
@@ -27,6 +27,34 @@ fn bytes_of(element: ElementType, number: Number) -> Vec<u8> {
 /// The nearest value of type `element`.
 pub fn nearest(element: ElementType, number: Number) -> Number {
     element.read(&bytes_of(element, number))
+}
+
+/// The bits of `expr`, with these bits for the inputs.
+fn evaluate(exprs: &Exprs, expr: Expr, inputs: &[u64]) -> u64 {
+    let (mut folded, mut values) = (Exprs::default(), Vec::new());
+    for (node, ty) in &exprs.nodes()[..=expr.index()] {
+        let value = match node {
+            Node::Constant(bits) => folded.constant(*ty, *bits),
+            Node::Input(id) => folded.constant(*ty, inputs[*id as usize]),
+            Node::Apply(primitive, operands) => folded.apply(
+                *primitive,
+                *ty,
+                &operands.iter().map(|operand| values[operand.index()]).collect::<Vec<_>>(),
+            ),
+        };
+        values.push(value);
+    }
+    folded.as_constant(values[expr.index()]).unwrap()
+}
+
+/// Like [`fold`], but by the code for operands that are not known until it runs.
+fn run(op: BinaryOp, element: ElementType, operands: [Number; 2]) -> Number {
+    let exprs = &mut Exprs::default();
+    let inputs = [0, 1].map(|id| exprs.input(scalar::storage_type(element), id));
+    let values = inputs.map(|input| Value::from_storage(exprs, element, &[input]));
+    let result = scalar::apply(exprs, &op.into(), &values, element).unwrap().to_storage(exprs)[0];
+    let bits = operands.map(|x| bytes_of(element, x).iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+    element.read(&evaluate(exprs, result, &bits).to_le_bytes())
 }
 
 /// Tells zeros apart, but not NaNs.
@@ -90,9 +118,80 @@ fn integers_wrap_and_never_trap() {
             for (op, expected) in cases {
                 let found = fold(op, element, &[a, b].map(Number::Integer), element);
                 assert_eq!(found, Number::Integer(wrap(expected)), "{op:?}({a}, {b}) in {element}");
+                assert_eq!(run(op, element, [a, b].map(Number::Integer)), found, "{op:?}({a}, {b}) in {element}");
             }
         }
     }
+}
+
+#[test]
+fn simplifying_changes_no_integer() {
+    use Predicate::*;
+    use Primitive::*;
+    let primitives = [
+        Add,
+        Sub,
+        Mul,
+        Div,
+        Rem,
+        UnsignedDiv,
+        UnsignedRem,
+        And,
+        Or,
+        Min,
+        Max,
+        UnsignedMin,
+        UnsignedMax,
+        ShiftRight,
+        UnsignedShiftRight,
+    ];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        // Each value is built twice: on an input, and on the constant that the input then gets.
+        let (exprs, x) = (&mut Exprs::default(), random.u8(..).into());
+        let mut values = vec![[exprs.input(Type::I8, 0), exprs.constant(Type::I8, x)]];
+        for _ in 0..12 {
+            let [a, b] = [0, 1].map(|_| values[random.usize(..values.len())]);
+            let primitive = random.choice(primitives).unwrap();
+            let needs_small =
+                matches!(primitive, Div | Rem | UnsignedDiv | UnsignedRem | ShiftRight | UnsignedShiftRight);
+            let constant = exprs.int(Type::I8, if needs_small { random.i64(1..8) } else { random.i64(-9..40) });
+            let c = if needs_small || random.bool() { [constant; 2] } else { b };
+            let test = Compare(random.choice([Eq, Ne, Lt, Le, UnsignedLt, UnsignedLe]).unwrap());
+            let selects = random.u8(..3) == 0;
+            let [symbolic, known] = [0, 1].map(|way| {
+                let value = exprs.apply(primitive, Type::I8, &[a[way], c[way]]);
+                let condition = exprs.apply(test, Type::Bool, &[value, b[way]]);
+                if selects { exprs.select(condition, value, c[way]) } else { value }
+            });
+            assert_eq!(Some(evaluate(exprs, symbolic, &[x])), exprs.as_constant(known));
+            values.push([symbolic, known]);
+        }
+    }
+}
+
+#[test]
+fn flooring_by_a_power_of_two_is_a_shift_and_a_mask() {
+    use BinaryOp::*;
+    let exprs = &mut Exprs::default();
+    let input = exprs.input(Type::I32, 0);
+    let x = Value::from_parts(S32, &[input]);
+    let [zero, one, eight] = [0, 1, 8].map(|value| constant(exprs, S32, Number::Integer(value)));
+    let mut apply = |op: Op, operands: &[Value], result| scalar::apply(exprs, &op, operands, result).unwrap();
+    let [lt, ne] =
+        [Direction::Lt, Direction::Ne].map(|direction| Op::Compare { direction, order: ComparisonType::Implied });
+    let [quotient, rest] = [Divide, Remainder].map(|op| apply(op.into(), &[x, eight], S32));
+    let (sign, is_inexact) = (apply(UnaryOp::Sign.into(), &[x], S32), apply(ne.clone(), &[rest, zero], Pred));
+    let cases = [
+        (apply(ne, &[sign, one], Pred), apply(Subtract.into(), &[quotient, one], S32), quotient),
+        (apply(lt, &[rest, zero], Pred), apply(Add.into(), &[rest, eight], S32), rest),
+    ];
+    let found = cases.map(|(signs_differ, corrected, truncated)| {
+        let corrects = apply(And.into(), &[signs_differ, is_inexact], Pred);
+        apply(Op::Select, &[corrects, corrected, truncated], S32).parts()[0]
+    });
+    let [three, seven] = [3, 7].map(|value| exprs.int(Type::I32, value));
+    assert_eq!(found, [exprs.apply(Primitive::ShiftRight, Type::I32, &[input, three]), exprs.and(input, seven)]);
 }
 
 #[test]
@@ -111,6 +210,7 @@ fn maximum_and_minimum_keep_nan_and_order_zeros() {
         let least = if i.max(j) == 6 { 6 } else { i.min(j) };
         for (op, expected) in [(BinaryOp::Maximum, i.max(j)), (BinaryOp::Minimum, least)] {
             assert_same(fold(op, F32, &operands, F32), Number::Float(values[expected]), (op, operands));
+            assert_same(run(op, F32, operands), Number::Float(values[expected]), (op, operands));
         }
     }
 }

@@ -15,6 +15,9 @@ impl<'c> Reader<'c, '_> {
         operation: OperationRef<'c, '_>,
         operands: &[NodeId],
     ) -> Result<Nodes, Diagnostic> {
+        if let Some(results) = self.unroll(operation, operands)? {
+            return Ok(results);
+        }
         let carried: Vec<usize> = (0..operands.len())
             .filter(|&n| self.graph[operands[n]].len() > 0 && !passes_through(operation, n))
             .collect();

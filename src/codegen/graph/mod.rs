@@ -13,6 +13,7 @@ mod product;
 mod read;
 mod reduction;
 mod routines;
+mod unroll;
 
 pub use movement::View;
 pub use read::read;
