@@ -1,9 +1,10 @@
-// What MLIR's C API lacks: parsing that remembers where each op stood, and the bytes of a constant.
+// What MLIR's C API lacks: parsing that remembers where each op stood, buffered printing, and the bytes of a constant.
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
 #include "mlir/CAPI/IR.h"
 #include "mlir/CAPI/Support.h"
+#include "mlir/CAPI/Utils.h"
 #include "mlir/IR/BuiltinDialect.h"
 #include "mlir/IR/DialectResourceBlobManager.h"
 #include "mlir/Parser/Parser.h"
@@ -45,6 +46,14 @@ extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, 
   return wrap(detail::constructContainerOpForParserIfNecessary<ModuleOp>(&block, unwrap(context),
                                                                          UnknownLoc::get(unwrap(context)))
                   .release());
+}
+
+// As `mlirOperationPrintWithFlags`, which calls `write` for every token.
+extern "C" void hloBridgePrint(MlirOperation op, MlirOpPrintingFlags flags, MlirStringCallback write, void *data) {
+  detail::CallbackOstream stream(write, data);
+  stream.SetBufferSize(1 << 16);
+  unwrap(op)->print(stream, *unwrap(flags));
+  stream.flush();
 }
 
 // A location that prints as `location` and also holds `place`.

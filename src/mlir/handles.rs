@@ -88,21 +88,19 @@ impl<'c: 'a, 'a> OperationExt<'c, 'a> for OperationRef<'c, 'a> {
 
     fn annotations(self) -> impl Iterator<Item = (&'c str, Attribute<'c>)> {
         let raw = self.to_raw();
-        let all: SmallVec<[_; 4]> = unsafe {
-            let count = mlirOperationGetNumDiscardableAttributes(raw);
-            (0..count).map(|index| super::attribute::named(mlirOperationGetDiscardableAttribute(raw, index))).collect()
-        };
-        all.into_iter()
+        let count = unsafe { mlirOperationGetNumDiscardableAttributes(raw) } as usize;
+        listed(count, |index| unsafe { super::attribute::named(mlirOperationGetDiscardableAttribute(raw, index)) })
+            .into_iter()
     }
 
     fn inputs(self) -> SmallVec<[Value<'c, 'a>; 4]> {
         let operand = |index| unsafe { Value::from_raw(mlirOperationGetOperand(self.to_raw(), index)) };
-        (0..self.operand_count() as isize).map(operand).collect()
+        listed(self.operand_count(), operand)
     }
 
     fn outputs(self) -> SmallVec<[Value<'c, 'a>; 4]> {
         let result = |index| unsafe { Value::from_raw(mlirOperationGetResult(self.to_raw(), index)) };
-        (0..self.result_count() as isize).map(result).collect()
+        listed(self.result_count(), result)
     }
 
     fn body(self, region: usize) -> Option<BlockRef<'c, 'a>> {
@@ -124,6 +122,13 @@ impl<'c: 'a, 'a> OperationExt<'c, 'a> for OperationRef<'c, 'a> {
         }
         all
     }
+}
+
+/// For the usual few items, pushing is several times quicker than collecting.
+fn listed<T>(count: usize, item: impl Fn(isize) -> T) -> SmallVec<[T; 4]> {
+    let mut items = SmallVec::with_capacity(count);
+    (0..count as isize).for_each(|index| items.push(item(index)));
+    items
 }
 
 /// More ways to read a block.

@@ -13,11 +13,20 @@ const MAX_ALIAS_DEPTH: usize = 8192;
 /// How many bytes an alias may grow by, beyond the length of the whole text, once those in it are written out.
 const MAX_ALIAS_GROWTH: usize = 1 << 24;
 
+static MATTERS: [bool; 256] = {
+    let (mut table, mut bytes): (_, &[u8]) = ([false; 256], b"([{<>}])/\"#!\n_");
+    while let [byte, rest @ ..] = bytes {
+        table[*byte as usize] = true;
+        bytes = rest;
+    }
+    table
+};
+
 /// Checks a text, and says whether it has any `loc(...)`.
 pub(super) fn scan(text: &[u8]) -> Result<bool, Diagnostic> {
     let mut scanner = Scanner { text, ..Scanner::default() };
-    while let Some(&byte) = text.get(scanner.at) {
-        scanner.step(byte).map_err(|message| Diagnostic::new(message).at(Span::from(scanner.at..scanner.at + 1)))?;
+    while scanner.at < text.len() {
+        scanner.step().map_err(|message| Diagnostic::new(message).at(Span::from(scanner.at..scanner.at + 1)))?;
         scanner.at += 1;
     }
     Ok(scanner.has_locations)
@@ -44,13 +53,17 @@ struct Scanner<'t> {
 }
 
 impl<'t> Scanner<'t> {
-    fn step(&mut self, byte: u8) -> Result<(), String> {
-        let (before, rest) = self.text.split_at(self.at);
+    /// Moves to the next byte that matters, and takes note of it.
+    fn step(&mut self) -> Result<(), String> {
+        self.skip_words()?;
+        let (before, rest @ &[byte, ..]) = self.text.split_at(self.at) else { return Ok(()) };
         if self.affine.is_some_and(|(start, _)| self.at - start > MAX_AFFINE_BYTES) {
             return Err(format!("an affine map or set is longer than {MAX_AFFINE_BYTES} bytes"));
         }
         match byte {
-            _ if byte.is_ascii_alphanumeric() => return self.word(before, rest),
+            b'_' if self.affine.is_none() && is_affine(before, rest) => {
+                self.affine = Some((self.at, self.brackets.len()))
+            }
             b'(' | b'[' | b'{' | b'<' => {
                 self.brackets.push(byte);
                 self.has_locations |= byte == b'(' && before.ends_with(b"loc");
@@ -80,16 +93,14 @@ impl<'t> Scanner<'t> {
         Ok(())
     }
 
-    fn word(&mut self, before: &[u8], rest: &[u8]) -> Result<(), String> {
-        let length = rest.iter().take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'_').count();
-        if length > MAX_WORD_BYTES {
+    fn skip_words(&mut self) -> Result<(), String> {
+        let rest = &self.text[self.at..];
+        let skipped = &rest[..rest.iter().position(|&byte| MATTERS[usize::from(byte)]).unwrap_or(rest.len())];
+        let mut words = skipped.split(|byte| !byte.is_ascii_alphanumeric());
+        if skipped.len() > MAX_WORD_BYTES && words.any(|word| word.len() > MAX_WORD_BYTES) {
             return Err(format!("a name or number is longer than {MAX_WORD_BYTES} bytes"));
         }
-        let is_name = before.last().is_some_and(|byte| b"@%.".contains(byte));
-        if matches!(&rest[..length], b"affine_map" | b"affine_set") && !is_name && self.affine.is_none() {
-            self.affine = Some((self.at, self.brackets.len()));
-        }
-        self.at += length - 1;
+        self.at += skipped.len();
         Ok(())
     }
 
@@ -122,6 +133,14 @@ impl<'t> Scanner<'t> {
             self.aliases.insert(name, Extent { bytes, ..extent });
         }
     }
+}
+
+/// Whether an underscore is that of the keyword `affine_map` or `affine_set`.
+fn is_affine(before: &[u8], rest: &[u8]) -> bool {
+    let continues_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_@%.".contains(byte);
+    before.strip_suffix(b"affine").is_some_and(|before| !before.last().is_some_and(continues_name))
+        && matches!(rest.get(..4), Some(b"_map" | b"_set"))
+        && !rest.get(4).is_some_and(continues_name)
 }
 
 fn string_end(text: &[u8], mut at: usize) -> usize {

@@ -23,6 +23,12 @@ unsafe extern "C" {
         name: MlirStringRef,
         place: Option<extern "C" fn(usize, usize) -> usize>,
     ) -> MlirModule;
+    pub fn hloBridgePrint(
+        operation: mlir_sys::MlirOperation,
+        flags: mlir_sys::MlirOpPrintingFlags,
+        write: mlir_sys::MlirStringCallback,
+        data: *mut std::ffi::c_void,
+    );
     pub fn hloBridgePlacedLocationGet(place: usize, location: MlirLocation) -> MlirLocation;
     pub fn hloBridgePlacedLocationSplit(location: MlirLocation, place: &mut usize) -> MlirLocation;
     pub fn hloBridgeElementsGetBytes(attribute: MlirAttribute, bytes: &mut MlirStringRef) -> bool;
@@ -61,5 +67,9 @@ pub unsafe extern "C" fn append(text: MlirStringRef, out: *mut c_void) {
 pub unsafe fn name<'a>(string: MlirStringRef) -> &'a str {
     // SAFETY: the caller's promise.
     let bytes = unsafe { bytes(string) };
-    str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()))
+    if bytes.is_ascii() {
+        // SAFETY: ASCII is UTF-8. Passes ask every op for its name, and this test is the quicker one.
+        return unsafe { str::from_utf8_unchecked(bytes) };
+    }
+    bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }

@@ -104,7 +104,7 @@ pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io:
             if options.generic {
                 mlirOpPrintingFlagsPrintGenericOpForm(flags);
             }
-            mlirOperationPrintWithFlags(root.to_raw(), flags, Some(sys::append), (&raw mut printed).cast());
+            sys::hloBridgePrint(root.to_raw(), flags, Some(sys::append), (&raw mut printed).cast());
             mlirOpPrintingFlagsDestroy(flags);
         }
         for (operation, location) in placed {

@@ -1,6 +1,6 @@
 //! Imports names, metadata and stack frames as locations, in the forms that JAX and XLA use.
 
-use crate::bridge::Outcome;
+use crate::bridge::{ImportOptions, Outcome};
 use crate::diagnostic::Diagnostic;
 use crate::hlo::{self, Instruction, Metadata};
 use crate::mlir::LocationKind::{CallSite, File, Fused, Name, Unknown};
@@ -12,19 +12,20 @@ const MAX_STACK_DEPTH: usize = 2000;
 
 pub(super) struct Locations<'c> {
     pub unknown: Location<'c>,
+    has_positions: bool,
     /// Each stack frame with its callers, if debug info is wanted.
     stacks: Option<Vec<Location<'c>>>,
 }
 
 impl<'c> Locations<'c> {
-    pub fn new(codec: &Codec<'c>, module: &hlo::Module, debug_info: bool) -> Outcome<Self> {
-        let stacks = debug_info.then(|| stacks(codec, &module.stack_frames)).transpose()?;
-        Ok(Self { unknown: codec.location(Unknown), stacks })
+    pub fn new(codec: &Codec<'c>, module: &hlo::Module, options: &ImportOptions) -> Outcome<Self> {
+        let stacks = options.debug_info.then(|| stacks(codec, &module.stack_frames)).transpose()?;
+        Ok(Self { unknown: codec.location(Unknown), stacks, has_positions: !options.forget_positions })
     }
 
     /// A location that says only where an instruction stands in its text.
     pub fn place(&self, codec: &Codec<'c>, instruction: &Instruction) -> Location<'c> {
-        placed(codec, self.unknown, instruction)
+        self.placed(codec, self.unknown, instruction)
     }
 
     pub fn of(&self, codec: &Codec<'c>, instruction: &Instruction) -> Location<'c> {
@@ -33,7 +34,11 @@ impl<'c> Locations<'c> {
             (Some(_), None) => codec.location(Name(&instruction.name, self.unknown)),
             (Some(stacks), Some(metadata)) => self.described(codec, stacks, &instruction.name, metadata),
         };
-        placed(codec, location, instruction)
+        self.placed(codec, location, instruction)
+    }
+
+    fn placed(&self, codec: &Codec<'c>, location: Location<'c>, instruction: &Instruction) -> Location<'c> {
+        instruction.span.filter(|_| self.has_positions).map_or(location, |span| codec.placed(location, span))
     }
 
     fn described(&self, codec: &Codec<'c>, stacks: &[Location<'c>], name: &str, metadata: &Metadata) -> Location<'c> {
@@ -51,10 +56,6 @@ impl<'c> Locations<'c> {
             range(codec, &metadata.source_file, [source_line, source_column, source_end_line, source_end_column]);
         codec.location(Fused(vec![location, file]))
     }
-}
-
-fn placed<'c>(codec: &Codec<'c>, location: Location<'c>, instruction: &Instruction) -> Location<'c> {
-    instruction.span.map_or(location, |span| codec.placed(location, span))
 }
 
 fn range<'c>(codec: &Codec<'c>, file: &str, numbers: [i32; 4]) -> Location<'c> {

@@ -27,8 +27,11 @@ use std::cell::RefCell;
 pub struct ImportOptions {
     /// The dialect to write.
     pub dialect: Dialect,
-    /// Whether names, metadata and stack frames become locations. Errors have positions either way.
+    /// Whether names, metadata and stack frames become locations.
     pub debug_info: bool,
+    /// Whether to save the time that it takes to give each op its [position](crate::mlir::position) in the HLO text, as when
+    /// the module will only be printed. An error in the import itself has a position either way.
+    pub forget_positions: bool,
 }
 
 /// Converts a [verified](hlo::verify) HLO module. Its entry becomes `@main`, and functions take and return no tuples.
@@ -41,7 +44,7 @@ pub fn import<'c>(
     let roles = roles(module);
     check_growth(module, &roles)?;
     let importer = Importer {
-        locations: Locations::new(&codec, module, options.debug_info)?,
+        locations: Locations::new(&codec, module, options)?,
         codec,
         module,
         options: *options,
