@@ -221,5 +221,16 @@ fn tiling(mesh: &Mesh, dimensions: &[Vec<AxisRef>], unreduced: &[AxisRef]) -> Op
     permutation.extend(rest.map(|factor| factor as i64));
     let (subgroups, sizes): (Vec<_>, Dims) = sizes.into_iter().filter(|&(_, size)| size > 1).unzip();
     dims.extend(sizes);
-    Some(Tiling { dims, devices: Devices::Iota(IotaOrder { dims: factors, permutation }), subgroups })
+    Some(Tiling { dims, devices: Devices::Iota(merged(&factors, &permutation)), subgroups })
+}
+
+/// An order with the factors that stay side by side made one, as XLA writes it.
+fn merged(factors: &[i64], permutation: &[i64]) -> IotaOrder {
+    let runs: Vec<_> = permutation.chunk_by(|left, right| left + 1 == *right).collect();
+    let mut sorted = runs.clone();
+    sorted.sort_unstable();
+    IotaOrder {
+        dims: sorted.iter().map(|run| run.iter().map(|&factor| factors[factor as usize]).product()).collect(),
+        permutation: runs.iter().map(|run| sorted.partition_point(|other| other < run) as i64).collect(),
+    }
 }

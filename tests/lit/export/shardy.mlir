@@ -6,7 +6,7 @@ sdy.mesh @one = <[], device_ids=[3]>
 sdy.mesh @reversed = <["a"=2, "b"=2], device_ids=[3, 2, 1, 0]>
 
 // CHECK: ENTRY
-// CHECK: parameter(0), sharding={devices=[2,2,2]<=[2,2,2]T(2,0,1) last_tile_dim_replicate}, frontend_attributes={xla.sdy.sharding="#sdy.sharding<@mesh
+// CHECK: parameter(0), sharding={devices=[2,2,2]<=[4,2]T(1,0) last_tile_dim_replicate}, frontend_attributes={xla.sdy.sharding="#sdy.sharding<@mesh
 // CHECK: parameter(1), sharding={devices=[2,1,2]3,1,2,0 last_tile_dim_replicate}
 func.func @main(%x: tensor<8x8xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"b":(2)2, ?}, {"a"}]>},
                 %y: tensor<8x8xf32> {sdy.sharding = #sdy.sharding<@reversed, [{"b"}, {}]>})
