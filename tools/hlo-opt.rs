@@ -169,7 +169,7 @@ impl Arguments {
             self.timed("verify", || parsed.verify())?;
         }
         let dialect = if emit == Emit::Mhlo { Dialect::Mhlo } else { Dialect::Stablehlo };
-        let options = ImportOptions { dialect, debug_info: self.debug_info || emits_hlo };
+        let options = ImportOptions { dialect, debug_info: self.debug_info || emits_hlo, ..Default::default() };
         let parsed = if is_edited { Parsed::Mlir(self.edit(parsed, &options)?) } else { parsed };
         let module = match emit {
             Emit::Hlo | Emit::Proto | Emit::Dot => return self.hlo_printer(parsed, emit),

@@ -37,8 +37,8 @@ fn main() {
         let dialect = if dialect == "mhlo" { Dialect::Mhlo } else { Dialect::Stablehlo };
         let context = &*keep(mlir::context());
         let parsed = program.parse(|| context)?;
-        let module =
-            parsed.verify().and_then(|()| parsed.into_dialect(context, &ImportOptions { dialect, debug_info }));
+        let options = ImportOptions { dialect, debug_info, forget_positions: true };
+        let module = parsed.verify().and_then(|()| parsed.into_dialect(context, &options));
         let module = keep(module.map_err(|error| program.report(error))?);
         common::write(output.as_deref(), |out| mlir::print(module, PrintOptions { generic, debug_info, bytecode }, out))
     });
