@@ -1,12 +1,12 @@
 // Shardy's ops and attributes.
-// Each form that it is written in and read from gives this text again. Some of the ops cannot be converted or run.
+// Each form that it is written in and read from gives this text again.
 
 // RUN: tail -n +11 %s > %t
-// RUN: hlo-opt --no-verify %s | diff %t -
-// RUN: hlo-opt --no-verify %s --generic | hlo-opt --no-verify | diff %t -
-// RUN: hlo-opt --no-verify %s --bytecode | hlo-opt --no-verify | diff %t -
-// RUN: hlo-opt --no-verify %S/Inputs/shardy.mlirbc | diff %t -
-// RUN: hlo-opt --no-verify %S/Inputs/shardy-1.27.0.mlirbc | diff %t -
+// RUN: hlo-opt %s | diff %t -
+// RUN: hlo-opt %s --generic | hlo-opt | diff %t -
+// RUN: hlo-opt %s --bytecode | hlo-opt | diff %t -
+// RUN: hlo-opt %S/Inputs/shardy.mlirbc | diff %t -
+// RUN: hlo-opt %S/Inputs/shardy-1.27.0.mlirbc | diff %t -
 
 module {
   sdy.mesh @mesh = <["x"=2, "y"=4]>

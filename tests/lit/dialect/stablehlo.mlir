@@ -1,12 +1,12 @@
 // Every StableHLO op but the two that quantize.
-// Each form that it is written in and read from gives this text again. Some of the ops cannot be converted or run.
+// Each form that it is written in and read from gives this text again.
 
 // RUN: tail -n +11 %s > %t
-// RUN: hlo-opt --no-verify %s | diff %t -
-// RUN: hlo-opt --no-verify %s --generic | hlo-opt --no-verify | diff %t -
-// RUN: hlo-opt --no-verify %s --bytecode | hlo-opt --no-verify | diff %t -
-// RUN: hlo-opt --no-verify %S/Inputs/stablehlo.mlirbc | diff %t -
-// RUN: hlo-opt --no-verify %S/Inputs/stablehlo-1.27.0.mlirbc | diff %t -
+// RUN: hlo-opt %s | diff %t -
+// RUN: hlo-opt %s --generic | hlo-opt | diff %t -
+// RUN: hlo-opt %s --bytecode | hlo-opt | diff %t -
+// RUN: hlo-opt %S/Inputs/stablehlo.mlirbc | diff %t -
+// RUN: hlo-opt %S/Inputs/stablehlo-1.27.0.mlirbc | diff %t -
 
 module {
   func.func @elementwise(%arg0: tensor<4xf32>, %arg1: tensor<4xi32>, %arg2: tensor<4xi1>, %arg3: tensor<f32>) {
