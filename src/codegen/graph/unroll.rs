@@ -32,7 +32,7 @@ impl<'c> Reader<'c, '_> {
         };
         let mut carried = Nodes::from(operands);
         for _ in 0..trips {
-            self.values.extend(block.arguments().map(|argument| Value::from(argument).key()).zip(carried));
+            self.values.extend(block.arguments().map(|argument| argument.key()).zip(carried));
             carried = self.block(block)?;
         }
         Ok(Some(carried))
@@ -66,7 +66,7 @@ impl<'c> Reader<'c, '_> {
         let (test, _) = condition.terminator()?.operand(0).ok()?.definition()?;
         let Op::Compare { direction: Direction::Lt, .. } = self.codec.decode(test).ok()? else { return None };
         let counter = test.operand(0).ok()?.key();
-        let number = condition.arguments().position(|argument| Value::from(argument).key() == counter)?;
+        let number = condition.arguments().position(|argument| argument.key() == counter)?;
         let (step, _) = body.terminator()?.operand(number).ok()?.definition()?;
         let counts = self.codec.decode(step).ok()? == BinaryOp::Add.into()
             && step.operand(0).ok()?.key() == Value::from(body.argument(number).ok()?).key()
