@@ -1,6 +1,6 @@
 """Times a custom call with 16 attributes inside a compiled loop, in hlo-run and in XLA:CPU, with the same library.
 
-Needs jax and g++, and `cargo build --release`. Prints the best time per call of each.
+Needs jax and g++, and `cargo build --release`. Prints the best time per call of each, the handler's own included.
 """
 
 import argparse
@@ -15,8 +15,8 @@ import jax
 import numpy as np
 
 HERE = Path(__file__).resolve().parent
-CALLS = 1_000_000
-RUNS = 9
+CALLS = 10_000
+RUNS = 1000
 ATTRIBUTES = {f"{letter}{digit}": np.int32(digit) for letter in "abcd" for digit in range(4)}
 
 

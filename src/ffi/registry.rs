@@ -165,6 +165,7 @@ impl Call {
     /// Each pointer must lead to initialized memory of its array's size, aligned for its elements, which nothing else
     /// touches until this returns (but operands may be read). No two results may overlap. An operand may overlap a
     /// result only by starting at the same address.
+    #[inline]
     pub unsafe fn invoke(&self, operands: &[*const u8], results: &[*mut u8], run: Run) -> Result<(), CallError> {
         without_panics(|| {
             assert_eq!((operands.len(), results.len()), (self.operands, self.results), "a pointer for each array");
@@ -186,6 +187,7 @@ fn arrays(shapes: &[Shape]) -> Vec<ArrayShape> {
 }
 
 /// A panic must not unwind into compiled code.
+#[inline(always)]
 fn without_panics<T>(run: impl FnOnce() -> Result<T, HandlerError>) -> Result<T, HandlerError> {
     catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
         let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());

@@ -5,12 +5,12 @@ use super::host::{Api, Context, Instance};
 use crate::ffi::attributes::Contents;
 use crate::ffi::handler::Frame;
 use crate::ffi::registry::Invoke;
-use crate::ffi::site::Buffer;
 use crate::ffi::{Attribute, AttributeMap, HandlerError, Run};
 use crate::ir::{ElementType, Shape};
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::c_int;
 use std::ptr::{self, null, null_mut};
+use std::slice;
 use std::sync::Arc;
 
 /// The symbols that a target is bound to.
@@ -29,37 +29,39 @@ pub fn bind(
     results: &[Shape],
 ) -> Result<Box<dyn Invoke>, HandlerError> {
     let minor_version = minor_version(stages.execute)?;
-    let describe =
-        |shapes: &[Shape]| shapes.iter().flat_map(Shape::leaves).map(describe).collect::<Result<Vec<_>, _>>();
-    let mut buffers = describe(operands)?;
-    let operand_count = buffers.len();
-    buffers.extend(describe(results)?);
+    let operand_count = operands.iter().flat_map(Shape::leaves).count();
+    let shapes: Vec<Shape> = operands.iter().chain(results).flat_map(Shape::leaves).cloned().collect();
     let call = Box::new(ForeignCall {
         execute: stages.execute,
         instance: Instance { minor_version, deleter: stages.deleter, ..Instance::default() },
-        kinds: vec![abi::BUFFER; buffers.len()],
-        buffers,
+        kinds: vec![abi::BUFFER; shapes.len()],
+        buffers: shapes.iter().map(describe).collect::<Result<_, _>>()?,
         operand_count,
         dictionary: Dictionary::new(&attributes),
-        _attributes: attributes,
+        _pointees: (shapes, attributes),
     });
     if let Some(instantiate) = stages.instantiate {
+        let no_data = Frame { operands: &[], results: &[], run: Run::new(1) };
         // SAFETY: this stage may look at the buffers' shapes, but not at their data.
-        unsafe { call.call(instantiate, abi::INSTANTIATE, std::iter::empty(), Run::new(1)) }?;
+        unsafe { call.call(instantiate, abi::INSTANTIATE, &no_data, &mut Scratch::default()) }?;
     }
     Ok(call)
 }
 
-/// An array, or `None` for a token.
-fn describe(leaf: &Shape) -> Result<Option<Buffer>, HandlerError> {
-    match leaf {
-        Shape::Token => Ok(None),
-        Shape::Array(array) if array.element.bits() >= 8 || array.element == ElementType::Pred => {
-            Buffer::new(0, array).map(Some)
-        }
+/// A buffer without its data. It points into `leaf`.
+fn describe(leaf: &Shape) -> Result<abi::Buffer, HandlerError> {
+    let (element, dims) = match leaf {
+        Shape::Token => (abi::TOKEN, &[][..]),
         // XLA packs the narrow types, and we do not.
-        other => Err(format!("{other} cannot be passed to a handler in a library").into()),
-    }
+        Shape::Array(array)
+            if array.is_static() && (array.element.bits() >= 8 || array.element == ElementType::Pred) =>
+        {
+            (array.element.number(), &array.dims[..])
+        }
+        other => return Err(format!("{other} cannot be passed to a handler in a library").into()),
+    };
+    let header = Header::of::<abi::Buffer>();
+    Ok(abi::Buffer { header, element, data: null_mut(), rank: dims.len() as i64, dims: dims.as_ptr() })
 }
 
 /// Asks a handler which version of the API it was built for.
@@ -107,6 +109,7 @@ fn list(buffers: &[*const abi::Buffer], kinds: &[c_int]) -> Buffers {
 ///
 /// # Safety
 /// Every pointer in the frame must be valid for its stage.
+#[inline(always)]
 unsafe fn finish(handler: abi::Handler, frame: &mut CallFrame) -> Result<(), HandlerError> {
     // SAFETY: the caller's promise. An error is a box that the host made, and a future an `Arc` that it made.
     let (error, future) = unsafe {
@@ -124,12 +127,12 @@ struct ForeignCall {
     execute: abi::Handler,
     instance: Instance,
     /// The operands and then the results.
-    buffers: Vec<Option<Buffer>>,
+    buffers: Vec<abi::Buffer>,
     operand_count: usize,
     kinds: Vec<c_int>,
     dictionary: Dictionary,
-    /// What `dictionary` points into.
-    _attributes: AttributeMap,
+    /// What `buffers` and `dictionary` point into.
+    _pointees: (Vec<Shape>, AttributeMap),
 }
 
 // SAFETY: the pointers lead to the call's own heap memory, which nothing writes once it is bound.
@@ -137,38 +140,45 @@ unsafe impl Send for ForeignCall {}
 // SAFETY: likewise. XLA, too, calls a handler from several threads at once.
 unsafe impl Sync for ForeignCall {}
 
+/// The part of a frame that differs between runs.
+#[derive(Default)]
+struct Scratch {
+    buffers: Vec<abi::Buffer>,
+    pointers: Vec<*const abi::Buffer>,
+}
+
 thread_local! {
-    /// The part of a frame that differs between runs. It is kept so that a call allocates nothing.
-    static BUFFERS: Cell<(Vec<abi::Buffer>, Vec<*const abi::Buffer>)> = const { Cell::new((Vec::new(), Vec::new())) };
+    /// Kept so that a call allocates nothing.
+    static SCRATCH: RefCell<Scratch> = const { RefCell::new(Scratch { buffers: Vec::new(), pointers: Vec::new() }) };
 }
 
 impl ForeignCall {
     /// # Safety
     /// For the execute stage, `data` must have a valid pointer for each array.
+    #[inline(always)]
     unsafe fn call(
         &self,
         handler: abi::Handler,
         stage: c_int,
-        mut data: impl Iterator<Item = *mut u8>,
-        run: Run,
+        data: &Frame<'_>,
+        Scratch { buffers, pointers }: &mut Scratch,
     ) -> Result<(), HandlerError> {
-        let (mut buffers, mut pointers) = BUFFERS.take();
-        let header = Header::of::<abi::Buffer>();
-        buffers.clear();
-        buffers.extend(self.buffers.iter().map(|buffer| match buffer {
-            None => abi::Buffer { header, element: abi::TOKEN, data: null_mut(), rank: 0, dims: null() },
-            Some(Buffer { shape, .. }) => abi::Buffer {
-                header,
-                element: shape.element.number(),
-                data: data.next().unwrap_or_default(),
-                rank: shape.rank() as i64,
-                dims: shape.dims.as_ptr(),
-            },
-        }));
+        buffers.clone_from(&self.buffers);
         pointers.clear();
-        pointers.extend(buffers.iter().map(ptr::from_ref));
+        let (operands, results) = buffers.split_at_mut(self.operand_count);
+        let mut fill = |buffers: &mut [abi::Buffer], mut data: slice::Iter<'_, *mut u8>| {
+            for buffer in buffers {
+                if buffer.element != abi::TOKEN {
+                    buffer.data = data.next().copied().unwrap_or_default();
+                }
+                pointers.push(buffer);
+            }
+        };
+        // SAFETY: the two kinds of pointer have one layout.
+        fill(operands, unsafe { slice::from_raw_parts(data.operands.as_ptr().cast(), data.operands.len()) }.iter());
+        fill(results, data.results.iter());
         let (operands, results) = pointers.split_at(self.operand_count);
-        let context = Context { instance: &self.instance, run };
+        let context = Context { instance: &self.instance, run: data.run };
         let mut frame = CallFrame {
             operands: list(operands, &self.kinds),
             results: list(results, &self.kinds),
@@ -176,17 +186,18 @@ impl ForeignCall {
             ..empty_frame(&context, &self.instance, stage)
         };
         // SAFETY: the caller vouches for the data, and all else outlives the call.
-        let outcome = unsafe { finish(handler, &mut frame) };
-        BUFFERS.set((buffers, pointers));
-        outcome
+        unsafe { finish(handler, &mut frame) }
     }
 }
 
 impl Invoke for ForeignCall {
     unsafe fn invoke(&self, frame: Frame<'_>) -> Result<(), HandlerError> {
-        let data = frame.operands.iter().map(|operand| operand.cast_mut()).chain(frame.results.iter().copied());
         // SAFETY: the caller's promise is passed on.
-        unsafe { self.call(self.execute, abi::EXECUTE, data, frame.run) }
+        let call = |scratch: &mut Scratch| unsafe { self.call(self.execute, abi::EXECUTE, &frame, scratch) };
+        // It is taken only if a handler runs a program of its own.
+        SCRATCH.with(|kept| {
+            kept.try_borrow_mut().map_or_else(|_| call(&mut Scratch::default()), |mut kept| call(&mut kept))
+        })
     }
 }
 
