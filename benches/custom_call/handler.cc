@@ -17,3 +17,11 @@ static ffi::Error Sum(Scalar x, ffi::Result<Scalar> y, Attributes... attributes)
 
 XLA_FFI_DEFINE_HANDLER_SYMBOL(sum, (Sum<FOUR_TYPES, FOUR_TYPES, FOUR_TYPES, FOUR_TYPES>),
                               ffi::Ffi::Bind().Arg<Scalar>().Ret<Scalar>() FOUR("a") FOUR("b") FOUR("c") FOUR("d"));
+
+// Calls the handler with no host in between, which shows how much of a call is the handler decoding its frame.
+extern "C" XLA_FFI_Error* sum_repeatedly(XLA_FFI_CallFrame* frame) {
+  XLA_FFI_Handler* volatile handler = sum;
+  XLA_FFI_Error* error = nullptr;
+  for (int call = 0; call < CALLS && !error; ++call) error = handler(frame);
+  return error;
+}
