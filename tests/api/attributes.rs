@@ -59,7 +59,8 @@ fn a_signalling_nan_keeps_its_bits() {
 #[test]
 fn errors_name_the_attribute_and_the_kind() {
     use AttributeError::*;
-    let cases: [(&[&str], fn(String) -> AttributeError); 5] = [
+    type Kind = fn(String) -> AttributeError;
+    let cases: [(&[&str], Kind); 5] = [
         (&["1 : i4", "1 : i128", "1 : index"], IntegerWidth),
         (&["1.0 : f16", "1.0 : bf16", "1.0 : f80"], FloatWidth),
         (

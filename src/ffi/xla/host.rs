@@ -261,8 +261,11 @@ fn no_such_stage() -> Status {
     fail(UNIMPLEMENTED, c"on the CPU, only the instantiate stage has a state")
 }
 
-/// Each registered type's id and deleter, by its name. Ids live in the libraries, so they are the process's.
-static TYPES: Mutex<BTreeMap<Vec<u8>, (i64, Option<Deleter>)>> = Mutex::new(BTreeMap::new());
+/// A type's id and deleter.
+type KnownType = (i64, Option<Deleter>);
+
+/// The registered types, by name. Ids live in the libraries, so they are the process's.
+static TYPES: Mutex<BTreeMap<Vec<u8>, KnownType>> = Mutex::new(BTreeMap::new());
 
 unsafe fn register_type(name: Bytes, type_id: &mut i64, deleter: Option<Deleter>) -> Status {
     let name = if name.length == 0 { &[] } else { unsafe { std::slice::from_raw_parts(name.start, name.length) } };
