@@ -12,9 +12,9 @@ pub mod ir;
 #[cfg(feature = "mlir")]
 pub mod mlir;
 #[cfg(feature = "mlir")]
-pub mod passes;
-#[cfg(feature = "mlir")]
 pub mod npy;
+#[cfg(feature = "mlir")]
+pub mod passes;
 #[cfg(feature = "mlir")]
 mod program;
 #[cfg(feature = "mlir")]

@@ -80,7 +80,7 @@ struct Linker<'a> {
     plan: &'a Plan,
     functions: Vec<*const ()>,
     calls: Vec<Option<Call>>,
-    /// The most that a launch so far needs for each thread.
+    /// The most that a launch so far needs for all its threads.
     scratch_bytes: usize,
 }
 
@@ -120,7 +120,7 @@ impl Linker<'_> {
                     Work::Call { call: self.calls[call].take().expect("a call is planned once"), operands }
                 }
             };
-            let arrays = task.touches.iter().map(|touch| addresses[&touch.buffer]).collect();
+            let arrays = task.touches.iter().map(|touch| (addresses[&touch.buffer], touch.offset as isize)).collect();
             Task {
                 work,
                 arrays,
@@ -130,8 +130,9 @@ impl Linker<'_> {
             }
         });
         let tasks = tasks.collect();
-        self.scratch_bytes = self.scratch_bytes.max(scratch_bytes);
-        Launch { tasks, bands, block, is_threaded: group.is_threaded, bytes, flops }
+        let threads = if group.is_threaded { self.graph.target.threads } else { 1 };
+        self.scratch_bytes = self.scratch_bytes.max(scratch_bytes.saturating_mul(threads));
+        Launch { tasks, bands, block, scratch_bytes, is_threaded: group.is_threaded, bytes, flops }
     }
 
     fn routine(&self, id: NodeId, comparator: Option<usize>) -> Box<dyn routines::Routine> {

@@ -26,6 +26,9 @@ const OPTIONS: &[&CStr] = &[
     c"hlo-bridge",
     // We place address arithmetic ourselves, and going over it again would take two fifths of the compile time.
     c"-disable-lsr",
+    // Blocks that we split for being long stay split.
+    c"-disable-cgp-branch-opts",
+    c"-disable-early-taildup",
     // A program's selects depend on its data, so as branches they are mispredicted.
     #[cfg(target_arch = "x86_64")]
     c"-x86-cmov-converter=false",
@@ -57,12 +60,6 @@ fn initialize() {
             OPTIONS.iter().map(|option| option.as_ptr()).collect::<Vec<_>>().as_ptr(),
             c"".as_ptr(),
         );
-        if let Ok(flags) = std::env::var("LLVM_FLAGS") {
-            let flags: Vec<CString> =
-                std::iter::once("x").chain(flags.split_whitespace()).map(|f| CString::new(f).unwrap()).collect();
-            let pointers: Vec<_> = flags.iter().map(|f| f.as_ptr()).collect();
-            llvm_sys::support::LLVMParseCommandLineOptions(pointers.len() as i32, pointers.as_ptr(), c"".as_ptr());
-        }
     });
 }
 

@@ -68,7 +68,6 @@ pub(crate) struct Compiled {
     pub runs: Vec<Vec<Launch>>,
     pub slots: Vec<Slot>,
     pub arena_bytes: usize,
-    /// For each thread.
     pub scratch_bytes: usize,
     pub threads: usize,
     pub parameters: Vec<ArrayShape>,
@@ -123,7 +122,7 @@ impl Executable {
 
     /// The memory that a run needs beside its parameters and results.
     pub fn temp_bytes(&self) -> usize {
-        self.compiled.arena_bytes.saturating_add(self.compiled.scratch_bytes.saturating_mul(self.compiled.threads))
+        self.compiled.arena_bytes.saturating_add(self.compiled.scratch_bytes)
     }
 
     /// Runs the program, and returns its results.
@@ -183,7 +182,7 @@ impl Executable {
             };
         }
         let (slots, scratch) = (workspace.slots.as_mut_ptr().cast(), arena.wrapping_add(compiled.arena_bytes));
-        let memory = Memory { slots, scratch, scratch_bytes: compiled.scratch_bytes, shares: &workspace.shares };
+        let memory = Memory { slots, scratch, shares: &workspace.shares };
         let mut frame =
             Frame { runs: &compiled.runs, memory, run: ffi::Run::new(compiled.threads), error: None, times };
         match compiled.main {

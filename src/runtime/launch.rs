@@ -44,7 +44,8 @@ pub enum Address {
 
 pub struct Task {
     pub work: Work,
-    pub arrays: Vec<Address>,
+    /// Each with the bytes to add to its address.
+    pub arrays: Vec<(Address, isize)>,
     pub rows_per_band: usize,
     /// The op of the program that it completes.
     pub op: &'static str,
@@ -56,6 +57,8 @@ pub struct Launch {
     pub tasks: Vec<Task>,
     pub bands: usize,
     pub block: usize,
+    /// For each thread.
+    pub scratch_bytes: usize,
     pub is_threaded: bool,
     /// What it reads and writes outside scratch memory, and the arithmetic of its products.
     pub bytes: usize,
@@ -67,8 +70,6 @@ pub struct Launch {
 pub struct Memory<'a> {
     pub slots: *mut *mut u8,
     pub scratch: *mut u8,
-    /// The distance between the scratch memory of two threads.
-    pub scratch_bytes: usize,
     /// One for each thread.
     pub shares: &'a [Share],
 }
@@ -89,7 +90,7 @@ impl Launch {
         }
         let run_block = |thread: usize, block: usize| {
             let bands = block * self.block..((block + 1) * self.block).min(self.bands);
-            let scratch = memory.scratch.wrapping_add(thread * memory.scratch_bytes);
+            let scratch = memory.scratch.wrapping_add(thread * self.scratch_bytes);
             // SAFETY: the plan made the bands independent, and no other thread has this one's number.
             self.tasks.iter().for_each(|task| unsafe { task.run(memory, scratch, bands.clone()) });
         };
@@ -105,14 +106,14 @@ impl Task {
     /// The address of each array's first element, even if only the bands from `first_band` on exist.
     #[inline(always)]
     unsafe fn arrays(&self, memory: &Memory, scratch: *mut u8, first_band: usize) -> SmallVec<[*mut u8; 32]> {
-        let address = |address: &Address| match *address {
+        let address = |address: Address| match address {
             // SAFETY: the table has a slot for each buffer of the plan.
             Address::Slot(slot) => unsafe { *memory.slots.add(slot) },
             Address::Scratch { offset, band_bytes } => {
                 scratch.wrapping_add(offset).wrapping_sub(first_band * band_bytes)
             }
         };
-        self.arrays.iter().map(address).collect()
+        self.arrays.iter().map(|&(array, offset)| address(array).wrapping_offset(offset)).collect()
     }
 
     unsafe fn run(&self, memory: &Memory, scratch: *mut u8, bands: Range<usize>) {

@@ -77,7 +77,7 @@ fn offer(job: &Job) {
         fn drop(&mut self) {
             BOARD.state.fetch_and(!OPEN, AcqRel);
             let mut spins = 0u32;
-            while BOARD.state.load(Acquire) % OPEN != 0 {
+            while BOARD.state.load(Acquire) & (OPEN - 1) != 0 {
                 spins = spins.saturating_add(1);
                 if spins < 1 << 12 { std::hint::spin_loop() } else { thread::yield_now() }
             }

@@ -1,7 +1,7 @@
 //! A loop nest: its loops, its one reduction and its stores.
 
 use super::{Access, Affine, Code, Formula, Input, Loop, Store, Term};
-use crate::scalar::Expr;
+use crate::scalar::{Expr, Node, Type};
 
 /// One running value of a reduction. `current`, `other` and `result` are variables.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,6 +96,52 @@ impl Nest {
             sets[expr.index()] = self.code.operands(expr).iter().fold(own, |set, operand| set | sets[operand.index()]);
         }
         sets
+    }
+
+    /// Blanks the expressions that nothing uses, so that they neither constrain the loops nor tell equal kernels apart.
+    pub(super) fn blank_unused(&mut self) {
+        let accumulators =
+            self.accumulators().iter().flat_map(|a| [a.initial, a.current, a.next, a.other, a.merged, a.result]);
+        let running = self.fold.iter().flat_map(|fold| fold.running.iter().flatten().copied());
+        let used = self
+            .code
+            .closure(self.stores.iter().flat_map(Store::operands).chain(accumulators).chain(running), |_| false);
+        let blank = Code {
+            nodes: vec![(Node::Constant(0), Type::Bool); self.code.nodes.len()],
+            inputs: vec![Input::Variable; self.code.inputs.len()],
+        };
+        let old = std::mem::replace(&mut self.code, blank);
+        for expr in used {
+            self.code.nodes[expr.index()] = old.nodes[expr.index()].clone();
+            if let Node::Input(id) = old.nodes[expr.index()].0 {
+                self.code.inputs[id as usize] = old.inputs[id as usize].clone();
+            }
+        }
+    }
+
+    /// Takes a constant out of the indices into each source, so that kernels on different parts of an array are equal.
+    /// Returns how many bytes further on each source's address must then be.
+    pub fn take_offsets(&mut self, sources: usize) -> Vec<i64> {
+        let loads = self.code.nodes.iter().filter_map(|(node, ty)| match node {
+            Node::Input(id) if let Input::Load(access) = &self.code.inputs[*id as usize] => Some((access, *ty)),
+            _ => None,
+        });
+        let mut offsets: Vec<Option<(i64, i64)>> = vec![None; sources];
+        for (access, ty) in loads.chain(self.stores.iter().map(|store| (&store.access, self.code.ty(store.parts[0])))) {
+            let (elements, _) =
+                offsets[access.source as usize].get_or_insert((access.index.constant, i64::from(ty.bits() / 8)));
+            // A load that its guard turns away reads the start of the array instead.
+            *elements = if access.guard.is_some() { 0 } else { *elements };
+        }
+        let loads = self
+            .code
+            .inputs
+            .iter_mut()
+            .filter_map(|input| if let Input::Load(access) = input { Some(access) } else { None });
+        for access in loads.chain(self.stores.iter_mut().map(|store| &mut store.access)) {
+            access.index.constant -= offsets[access.source as usize].unwrap_or_default().0;
+        }
+        offsets.into_iter().map(|offset| offset.map_or(0, |(elements, bytes)| elements * bytes)).collect()
     }
 
     /// Joins each short loop to the one around it where every index runs on from one to the other.

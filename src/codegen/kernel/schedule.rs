@@ -224,7 +224,9 @@ impl Scheduler<'_> {
             vectors = vectors.min(tile_vectors);
             let (extent, most) = (nest.extent(counter), if nest.fold_loops().contains(&along) { 4 } else { tile_rows });
             // A copy that overlaps the one before is wasted, and few copies leave the multipliers waiting.
-            let time = |copies: i64| (extent + copies - 1) / copies * (copies.max(4) * 8 + 3);
+            // Nor can a long loop that ends in an overlap be cut into bands.
+            let uneven = |copies: i64| if extent >= 1024 && extent % copies != 0 { extent / 2 } else { 0 };
+            let time = |copies: i64| (extent + copies - 1) / copies * (copies.max(4) * 8 + 3) + uneven(copies);
             schedule.copies =
                 (2..=most.min(extent)).rev().min_by_key(|&copies| time(copies)).map(|copies| (counter, copies));
             self.keep_shared_loads_in_cache(&mut schedule, &shared_loads);

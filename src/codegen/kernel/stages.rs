@@ -52,6 +52,7 @@ impl Stage {
                 continue;
             }
             let mut nest = Nest { code: formula.code(), extents: formula.extents, fold, ..nest };
+            nest.blank_unused();
             nest.coalesce();
             return Ok((nest, formula.sources));
         }

@@ -38,6 +38,10 @@ impl Group {
         })
     }
 
+    fn conflicts_with(&self, task: &Task) -> bool {
+        self.shared(task).any(|(own, other)| own.writes || other.writes)
+    }
+
     /// How many bands the group would have with a task in it, if that is worth having.
     fn bands_with(&self, task: &Task, threads: i64) -> Option<i64> {
         let conflicts = self.shared(task).filter(|(own, other)| own.writes || other.writes);
@@ -51,19 +55,15 @@ impl Group {
 
 pub(super) fn group(tasks: Vec<Task>, buffers: &Buffers, target: &Target) -> Vec<Group> {
     let (mut groups, threads): (Vec<Group>, _) = (Vec::new(), target.threads as i64);
-    'tasks: for mut task in tasks {
+    for mut task in tasks {
         task.touches.iter_mut().for_each(|touch| touch.buffer = buffers.resolve(touch.buffer));
-        for group in groups.iter_mut().rev().take(if target.optimize { REACH } else { 0 }) {
-            if let Some(bands) = group.bands_with(&task, threads) {
-                group.bands = bands;
-                group.tasks.push(task);
-                continue 'tasks;
+        match target.optimize.then(|| host(&mut groups, &task, threads)).flatten() {
+            Some((place, bands)) => {
+                groups[place].bands = bands;
+                groups[place].tasks.push(task);
             }
-            if group.shared(&task).any(|(own, other)| own.writes || other.writes) {
-                break;
-            }
+            None => groups.push(Group { bands: task.rows, tasks: vec![task], block: 0, is_threaded: false }),
         }
-        groups.push(Group { bands: task.rows, tasks: vec![task], block: 0, is_threaded: false });
     }
     for group in &mut groups {
         let cost: f64 = group.tasks.iter().map(|task| task.cost).sum();
@@ -83,6 +83,26 @@ pub(super) fn group(tasks: Vec<Task>, buffers: &Buffers, target: &Target) -> Vec
             if for_cache > for_threads { group.bands / blocks } else { (group.bands + blocks - 1) / blocks }.max(1);
     }
     groups
+}
+
+/// Finds a recent group for a task to join, and the bands that it would then have. Later groups that the task must
+/// wait for, such as the packing of its weights, move ahead of that one.
+fn host(groups: &mut [Group], task: &Task, threads: i64) -> Option<(usize, i64)> {
+    let mut awaited: Vec<usize> = Vec::new();
+    for place in (0..groups.len()).rev().take(REACH) {
+        let is_awaited =
+            awaited.iter().flat_map(|&later| &groups[later].tasks).any(|later| groups[place].conflicts_with(later));
+        if !is_awaited && let Some(bands) = groups[place].bands_with(task, threads) {
+            for (moved, &later) in awaited.iter().rev().enumerate() {
+                groups[place + moved..=later].rotate_right(1);
+            }
+            return Some((place + awaited.len(), bands));
+        }
+        if is_awaited || groups[place].conflicts_with(task) {
+            awaited.push(place);
+        }
+    }
+    None
 }
 
 /// Shrinks each buffer that lives and dies in one group to the block that each thread is working on.

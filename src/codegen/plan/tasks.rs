@@ -9,7 +9,7 @@ use crate::runtime::Gemm;
 /// A function to generate.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Function {
-    Kernel(Nest, Schedule),
+    Kernel(Box<Nest>, Schedule),
     Comparator(Comparison),
 }
 
@@ -32,6 +32,8 @@ pub enum Work {
 #[derive(Clone, Copy, Debug)]
 pub struct Touch {
     pub buffer: BufferId,
+    /// Where in the buffer the task's address for it points.
+    pub offset: i64,
     pub writes: bool,
     /// The task's rows fall into this many equal bands, each of which touches only its own equal share of the buffer.
     pub bands: i64,
@@ -58,11 +60,12 @@ impl Sequencer<'_> {
 
     /// Runs a stage of `user` as a generated kernel.
     pub(super) fn kernel(&mut self, stage: &Stage, user: NodeId) -> Planned {
-        let (nest, sources) = stage.nest(self.graph, self.fusion)?;
+        let (mut nest, sources) = stage.nest(self.graph, self.fusion)?;
         let (schedule, cost) = kernel::schedule(&nest, &self.graph.target);
         let rows = schedule.rows(&nest);
         let touch = |(number, source)| Touch {
             buffer: self.buffer_of_source(source),
+            offset: 0,
             writes: nest.writes(number),
             bands: rows,
         };
@@ -80,7 +83,9 @@ impl Sequencer<'_> {
             0.0
         };
         let flops = if nest.fold.is_some() { flops } else { 0.0 };
-        let work = Work::Kernel(self.function(Function::Kernel(nest, schedule)));
+        let offsets = nest.take_offsets(touches.len());
+        touches.iter_mut().zip(offsets).for_each(|(touch, offset)| touch.offset = offset);
+        let work = Work::Kernel(self.function(Function::Kernel(Box::new(nest), schedule)));
         self.run(Task { work, touches, rows, cost, flops, origin: self.graph[user].origin });
         Ok(())
     }
@@ -90,8 +95,9 @@ impl Sequencer<'_> {
         let bytes = self.state.buffers[from].bytes;
         let to = to.unwrap_or_else(|| self.state.buffers.temporary(bytes as i64));
         let rows = (1..=64).rev().find(|rows| bytes.is_multiple_of(*rows)).unwrap_or(1);
-        let touches =
-            [(from, false), (to, true)].map(|(buffer, writes)| Touch { buffer, writes, bands: rows as i64 }).into();
+        let touches = [(from, false), (to, true)]
+            .map(|(buffer, writes)| Touch { buffer, offset: 0, writes, bands: rows as i64 })
+            .into();
         let origin = Origin { op: "copy", position: None };
         self.run(Task {
             work: Work::Copy(bytes / rows),
@@ -153,7 +159,8 @@ impl Sequencer<'_> {
             &Kind::Call { call, .. } => (Work::Call { call, operands: node.operands.len() }, 1, 0.0),
             _ => unreachable!("only these have a library"),
         };
-        let touch = |(number, (buffer, bands))| Touch { buffer, writes: number >= node.operands.len(), bands };
+        let touch =
+            |(number, (buffer, bands))| Touch { buffer, offset: 0, writes: number >= node.operands.len(), bands };
         let touches = buffers.into_iter().zip(bands).enumerate().map(touch).collect();
         self.run(Task { work, touches, rows, cost, flops, origin: node.origin });
         Ok(())
