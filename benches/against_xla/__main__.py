@@ -13,16 +13,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import report
+from . import families, report
 from .measure import Failure, Row, measure
 from .workloads import WORKLOADS
 
 
 def main() -> int:
+    families.register_all()
     parser = argparse.ArgumentParser(
         "tools/bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", default="*", metavar="GLOB", help=f"which of these to time: {', '.join(WORKLOADS)}")
+    parser.add_argument("--only", default="programs/*", metavar="GLOB", help=f"default programs/*, of {', '.join(WORKLOADS)}")
     parser.add_argument("--commands", type=Path, required=True, metavar="DIR", help="where hlo-run and the others are")
     parser.add_argument("--chart", type=Path, required=True, metavar="FILE.svg", help="where to draw the ratios")
     options = parser.parse_args()

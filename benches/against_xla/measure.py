@@ -24,7 +24,7 @@ SAMPLE_S = 0.3
 # Below this much HLO text, a conversion is mostly the start of a process.
 CONVERT_BYTES = 100_000
 # The greatest error that passes, as a fraction of a result's largest magnitude.
-TOLERANCE = {"float32": 1e-3, "float64": 1e-8}
+TOLERANCE = {"float8_e4m3fn": 0.13, "bfloat16": 0.02, "float16": 0.01, "float32": 1e-3, "complex64": 1e-3, "float64": 1e-8}
 
 
 class Failure(Exception):
@@ -87,11 +87,13 @@ def xla_run_s(executable: Any, inputs: list[Any]) -> tuple[float, int, list[Any]
 def check(expected: list[Any], saved: Path) -> None:
     with np.load(saved) as archive:
         found = [archive[f"arr_{index}"] for index in range(len(archive.files))]
-    if [(array.shape, array.dtype) for array in found] != [(array.shape, array.dtype) for array in expected]:
+    if [(array.shape, array.itemsize) for array in found] != [(array.shape, array.itemsize) for array in expected]:
         raise Failure("the results' shapes differ from XLA's")
     for index, (want, got) in enumerate(zip(expected, found, strict=True)):
-        error = np.abs(got - want).max()
-        if not error <= TOLERANCE.get(want.dtype.name, 0) * np.abs(want).max():
+        # NumPy's files name no type for the narrow floats.
+        wanted, actual = (array.view(want.dtype).astype("complex128") for array in (want, got))
+        error = np.abs(actual - wanted).max()
+        if not error <= TOLERANCE.get(want.dtype.name, 0) * np.abs(wanted).max():
             raise Failure(f"result {index} differs from XLA's by {error:.3g}")
 
 

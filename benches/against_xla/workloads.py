@@ -13,12 +13,16 @@ WORKLOADS: dict[str, Callable[[], Program]] = {}
 _random = np.random.default_rng(0)
 
 
-def workload(make: Callable[[], Program]) -> Callable[[], Program]:
+def register(name: str, make: Callable[[], Program]) -> None:
     def seeded() -> Program:
         _random.bit_generator.state = np.random.default_rng(0).bit_generator.state
         return make()
 
-    WORKLOADS[make.__name__] = seeded
+    WORKLOADS[name] = seeded
+
+
+def workload(make: Callable[[], Program]) -> Callable[[], Program]:
+    register(f"programs/{make.__name__}", make)
     return make
 
 

@@ -14,14 +14,17 @@ impl Target {
     /// The bytes of a core's own cache that a kernel can count on.
     pub const CACHE_BYTES: i64 = 256 << 10;
 
+    /// How many vectors wide a product's tile of accumulators is, at most.
+    pub const PRODUCT_VECTORS: i64 = 2;
+
     pub fn host(threads: usize, optimize: bool) -> Self {
         let (vector_bytes, vector_registers) = vector_unit();
         Self { vector_bytes, vector_registers, threads: threads.max(1), optimize }
     }
 
-    /// How many vectors wide, and how many rows high, a product's tile of accumulators can be.
-    pub fn product_tile(&self) -> (i64, i64) {
-        (2, if self.vector_registers >= 32 { 12 } else { 6 })
+    /// How many rows high a product's tile of accumulators can be, if it is this many vectors wide.
+    pub fn product_rows(&self, vectors: i64) -> i64 {
+        (self.vector_registers * 3 / 4 / vectors).min(12)
     }
 }
 
@@ -39,4 +42,15 @@ fn vector_unit() -> (i64, i64) {
 #[cfg(not(target_arch = "x86_64"))]
 fn vector_unit() -> (i64, i64) {
     (16, 32)
+}
+
+/// The most lanes in which one instruction adds four products of bytes to each, or zero.
+pub fn byte_dot_lanes() -> i64 {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx512vnni") {
+        return 16;
+    } else if is_x86_feature_detected!("avxvnni") {
+        return 8;
+    }
+    0
 }

@@ -100,28 +100,12 @@ pub(super) fn fold<'c: 'a, 'a>(
     evaluate(&codec.decode(operation).ok()?, &operands, codec.array_of(result).ok().filter(ArrayShape::is_static)?)
 }
 
-/// Whether each element of an op's result depends only on the elements at the same place in its operands.
-pub(super) fn is_elementwise(op: &Op) -> bool {
-    matches!(
-        op,
-        Op::Unary { .. }
-            | Op::Binary { .. }
-            | Op::Compare { .. }
-            | Op::Select
-            | Op::Clamp
-            | Op::Fma
-            | Op::Convert
-            | Op::StochasticConvert
-            | Op::ReducePrecision { .. }
-    )
-}
-
 fn evaluate(op: &Op, operands: &[ArrayLiteral], result: ArrayShape) -> Option<ArrayLiteral> {
     let is_movement = matches!(
         op,
         Op::Broadcast { .. } | Op::Reshape { .. } | Op::Transpose { .. } | Op::Reverse { .. } | Op::Slice { .. }
     );
-    let is_elementwise = is_elementwise(op) || (*op == Op::BitcastConvert && operands[0].shape().dims == result.dims);
+    let is_elementwise = op.is_elementwise() || (*op == Op::BitcastConvert && operands[0].shape().dims == result.dims);
     if !(is_movement || is_elementwise || matches!(op, Op::Iota { .. } | Op::Pad { .. } | Op::Concatenate { .. })) {
         return None;
     }

@@ -121,6 +121,10 @@ pub enum Primitive {
     UnsignedMax,
     PopulationCount,
     CountLeadingZeros,
+    /// On three `I32`: the first, plus the products of the second's four unsigned bytes and the third's signed ones.
+    ByteDot,
+    /// The first operand, which is known to lie from the second to the third.
+    Assume,
 
     // Floats.
     Neg,

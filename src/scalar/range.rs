@@ -46,7 +46,7 @@ fn bounds(primitive: Primitive, from: Type, operands: [Range; 2]) -> Option<(i12
         Add => (a + b, z + y),
         Sub => (a - y, z - b),
         Mul => [a * y, z * b, z * y].iter().fold((a * b, a * b), |(least, most), &x| (least.min(x), most.max(x))),
-        Select => (a.min(b), z.max(y)),
+        Select | Assume => (a.min(b), z.max(y)),
         Min => (a.min(b), z.min(y)),
         Max => (a.max(b), z.max(y)),
         And | UnsignedMin => (0, unsigned_most(a, z).min(unsigned_most(b, y))),
@@ -63,6 +63,16 @@ fn bounds(primitive: Primitive, from: Type, operands: [Range; 2]) -> Option<(i12
 }
 
 impl Exprs {
+    /// An integer, under another name that is used only where it lies in a range.
+    pub fn assume(&mut self, integer: Expr, least: i64, most: i64) -> Expr {
+        let (ty, whole) = (self.ty(integer), Range::of_type(self.ty(integer)));
+        if least < whole.least || most > whole.most {
+            return integer;
+        }
+        let operands = [integer, self.int(ty, least), self.int(ty, most)];
+        self.apply(Assume, ty, &operands)
+    }
+
     pub(super) fn is_natural(&self, integer: Expr) -> bool {
         self.range(integer).least >= 0
     }

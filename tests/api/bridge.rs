@@ -11,7 +11,8 @@ use std::fmt::Write;
 
 fn round_trip(module: &hlo::Module, dialect: Dialect) -> hlo::Module {
     let context = mlir::context();
-    let imported = import(&context, module, &ImportOptions { dialect, debug_info: true, ..Default::default() }).unwrap();
+    let imported =
+        import(&context, module, &ImportOptions { dialect, debug_info: true, ..Default::default() }).unwrap();
     mlir::verify_structure(imported.as_operation()).unwrap();
     export(&imported).unwrap()
 }

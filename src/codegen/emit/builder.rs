@@ -334,6 +334,13 @@ impl<'c, 'a> Builder<'c, 'a> {
         self.op("llvm.call", operands, &self.call_attributes(operands.len()), result.into(), 1)
     }
 
+    /// Calls an intrinsic of LLVM whose result is like its first operand.
+    pub fn intrinsic(&self, name: &str, operands: &[Value<'c, 'a>]) -> Value<'c, 'a> {
+        let [segments, bundles] = self.call_attributes(operands.len());
+        let name = ("intrin", StringAttribute::new(self.unit.context, name).into());
+        self.op("llvm.call_intrinsic", operands, &[segments, bundles, name], operands[0].kind, operands[0].lanes)
+    }
+
     pub fn call_library(&self, function: &'static LibraryFunction, arguments: &[Value<'c, 'a>]) {
         if !self.unit.called.borrow().contains(&function) {
             self.unit.called.borrow_mut().push(function);

@@ -1,6 +1,7 @@
 //! Each scalar primitive as LLVM, at any width.
 
 use super::builder::{Builder, Kind, Value};
+use crate::codegen::target;
 use crate::scalar::{LibraryFunction, Predicate, Primitive, Type};
 
 impl<'c, 'a> Builder<'c, 'a> {
@@ -41,6 +42,8 @@ impl<'c, 'a> Builder<'c, 'a> {
             Ceil => "llvm.intr.ceil",
             Truncate => "llvm.intr.trunc",
             RoundToEven => "llvm.intr.roundeven",
+            ByteDot => return self.byte_dot(first, operands[1], operands[2]),
+            Assume => return first,
             Resize | ZeroExtend | Bitcast if from == ty => return first,
             Resize => by_type(by_size("llvm.fpext", "llvm.fptrunc"), by_size("llvm.sext", "llvm.trunc")),
             ZeroExtend => by_size("llvm.zext", "llvm.trunc"),
@@ -75,6 +78,33 @@ impl<'c, 'a> Builder<'c, 'a> {
             CallWhere(function) => return self.call_where(function, operands),
         };
         self.op(name, operands, &[], ty.into(), first.lanes)
+    }
+
+    fn byte_dot(&self, sum: Value<'c, 'a>, unsigned: Value<'c, 'a>, signed: Value<'c, 'a>) -> Value<'c, 'a> {
+        let (lanes, widest) = (sum.lanes, target::byte_dot_lanes());
+        let split =
+            |value, ty: Type| self.op("llvm.bitcast", &[value], &[], ty.into(), lanes * 32 / i64::from(ty.bits()));
+        if lanes > widest && widest > 0 {
+            let [low, high] = [0..lanes / 2, lanes / 2..lanes].map(|half| {
+                let [sum, unsigned, signed] = [sum, unsigned, signed].map(|all| self.shuffle(all, all, half.clone()));
+                self.byte_dot(sum, unsigned, signed)
+            });
+            return self.shuffle(low, high, 0..lanes);
+        }
+        if (4..=widest).contains(&lanes) {
+            let name = format!("llvm.x86.avx512.vpdpbusd.{}", lanes * 32);
+            return self.intrinsic(&name, &[sum, split(unsigned, Type::I8), split(signed, Type::I8)]);
+        }
+        // Even and odd bytes as 16-bit integers, in the form that LLVM knows as a multiply that adds pairs.
+        let [unsigned, signed] = [unsigned, signed].map(|value| split(value, Type::I16));
+        let shift = |name, value| self.like(name, &[value, self.constant(Type::I16, 8, 2 * lanes)]);
+        let raised = [unsigned, signed].map(|value| shift("llvm.shl", value));
+        [raised, [unsigned, signed]].into_iter().fold(sum, |sum, [unsigned, signed]| {
+            let factors = [shift("llvm.lshr", unsigned), shift("llvm.ashr", signed)];
+            let products = self.like("llvm.mul", &factors.map(|factor| self.cast("llvm.sext", factor, Type::I32)));
+            let pairs = [0, 1].map(|first| self.shuffle(products, products, (first..2 * lanes).step_by(2)));
+            self.like("llvm.add", &[sum, self.like("llvm.add", &pairs)])
+        })
     }
 
     fn call_where(&self, function: &'static LibraryFunction, operands: &[Value<'c, 'a>]) -> Value<'c, 'a> {

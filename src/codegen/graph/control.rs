@@ -1,7 +1,7 @@
 //! Reads loops and branches.
 
 use super::read::{Reader, body};
-use super::{Kind, NodeId, Nodes, ScopeId, ScopeKind};
+use super::{Counter, Kind, NodeId, Nodes, ScopeId, ScopeKind};
 use crate::diagnostic::Diagnostic;
 use crate::ir::ElementType;
 use crate::ir::op::Direction;
@@ -35,6 +35,9 @@ impl<'c> Reader<'c, '_> {
         let (condition, body) = (read(0)?, read(1)?);
         let next = carried.iter().map(|&number| self.graph[body].results[number]).collect();
         self.graph.scope_mut(body).results = next;
+        self.graph.scope_mut(body).counter = self.counter(operation, operands).and_then(|counter| {
+            Some(Counter { number: carried.iter().position(|&number| number == counter.number)?, ..counter })
+        });
 
         let initial: Nodes = carried.iter().map(|&number| operands[number]).collect();
         let node = self.add_owner(Kind::While { condition, body }, &initial, &[condition, body], &initial);

@@ -1,10 +1,11 @@
 //! Convolutions, as sums of products of two views. No patch is ever stored.
 
+use super::bytes::word_product;
 use super::movement::Step;
 use super::reduction::Blocking;
 use super::{Graph, NodeId};
-use crate::ir::op::{Convolution, ConvolutionDims, WindowDimension};
-use crate::ir::{ArrayShape, Dims};
+use crate::ir::op::{BinaryOp, Convolution, ConvolutionDims, WindowDimension};
+use crate::ir::{ArrayShape, Dims, Op};
 
 /// A dimension of the sum: its size, and how it moves through the input and through the kernel.
 #[derive(Clone, Copy)]
@@ -25,9 +26,41 @@ impl Graph {
         if self[operands[1]].len() == 0 || result.dims.contains(&0) {
             return self.zeros(result.element, &result.dims);
         }
-        let wide = self.product_type(operands, result.element);
-        let [input, kernel] = operands.map(|operand| self.convert(operand, wide));
-        let input = self.padded_input(input, &convolution.window, dims);
+        let is_plain = convolution.feature_group_count * convolution.batch_group_count == 1;
+        let [inputs, outputs] =
+            [dims.kernel_input_feature, dims.kernel_output_feature].map(|d| self[operands[1]].dims[d as usize]);
+        let sum = match self.byte_factors(operands, result.element).filter(|_| is_plain && inputs >= 2 && outputs >= 8)
+        {
+            Some(bytes @ [input, kernel]) => {
+                let words = self.in_words(input, dims.input_feature as usize);
+                let padded = self.padded_input(words, &convolution.window, dims);
+                let factors = [
+                    self.raised(padded, self[input].element),
+                    self.in_words(kernel, dims.kernel_input_feature as usize),
+                ];
+                let sum = self.windowed_product(word_product(), factors, convolution, dims, result);
+                let summed = [&dims.kernel_spatial[..], &[dims.kernel_input_feature]].concat();
+                self.lowered(sum, bytes, &summed, &[dims.output_feature])
+            }
+            None => {
+                let wide = self.product_type(operands, result.element);
+                let [input, kernel] = operands.map(|operand| self.convert(operand, wide));
+                let input = self.padded_input(input, &convolution.window, dims);
+                self.windowed_product(BinaryOp::Multiply.into(), [input, kernel], convolution, dims, result)
+            }
+        };
+        self.convert_in_place(sum, result.element)
+    }
+
+    /// The convolution of an input that is padded already, in the type of the factors.
+    fn windowed_product(
+        &mut self,
+        multiply: Op,
+        [input, kernel]: [NodeId; 2],
+        convolution: &Convolution,
+        dims: &ConvolutionDims,
+        result: &ArrayShape,
+    ) -> NodeId {
         let groups = convolution.feature_group_count * convolution.batch_group_count;
         let outputs = result.dims[dims.output_feature as usize] / groups;
         let (kernel, tile) = self.tiled_kernel(kernel, &convolution.window, dims, groups);
@@ -67,16 +100,10 @@ impl Graph {
 
         let input = self.view(input, axes.iter().map(|axis| (axis.size, axis.input)));
         let weights = self.view(kernel, axes.iter().map(|axis| (axis.size, axis.kernel)));
-        let sum = self.sum_of_products([input, weights], spatial + 1, Blocking::Products);
+        let sum = self.sum_of_products(multiply, [input, weights], spatial + 1, Blocking::Products);
 
-        let place = order.iter().position(|&dimension| dimension == dims.output_feature).unwrap_or(0);
-        let mut sizes: Dims = order.iter().map(|&dimension| result.dims[dimension as usize]).collect();
-        let grouped = [&sizes[..place], &[groups, self[kernel].dims[1] * tile], &sizes[place + 1..]].concat();
-        let sum = self.reshape(sum, &grouped);
-        let sum = self.restride(sum, place + 1, 0, &[(outputs, 1)]);
-        sizes[place] = groups * outputs;
+        let sizes: Dims = order.iter().map(|&dimension| result.dims[dimension as usize]).collect();
         let sum = self.reshape(sum, &sizes);
-        let sum = self.convert(sum, result.element);
         self.transpose_back(sum, &order)
     }
 

@@ -4,6 +4,7 @@
 //! Products, convolutions and windows become views and reductions, so that one emitter serves them all.
 
 mod arithmetic;
+mod bytes;
 mod calls;
 mod control;
 mod convolution;
@@ -53,7 +54,9 @@ pub enum Kind {
     Constant(ArrayLiteral),
     /// 0, 1, 2, ... in one dimension.
     Iota,
-    /// An elementwise op, whose operands all have its dimensions.
+    /// An elementwise op, whose operands all have its dimensions. `Op::Dot` is [`Primitive::ByteDot`] on two `s32`.
+    ///
+    /// [`Primitive::ByteDot`]: crate::scalar::Primitive::ByteDot
     Map(Op),
     Reshape,
     View(View),
@@ -186,6 +189,14 @@ pub struct Scope {
     pub results: Vec<NodeId>,
     /// The nodes that run, in this order, even if nothing uses them.
     pub effects: Vec<NodeId>,
+    pub counter: Option<Counter>,
+}
+
+/// The argument of a loop's body that counts its trips, and the values that it takes there.
+#[derive(Clone, Debug)]
+pub struct Counter {
+    pub number: usize,
+    pub range: std::ops::Range<i64>,
 }
 
 type NodeKey = (Kind, Nodes, ElementType, Dims, ScopeId);
@@ -285,7 +296,16 @@ impl Graph {
         let arguments = (arguments.into_iter().enumerate())
             .map(|(number, (element, dims))| self.push((Kind::Argument(number), Nodes::new(), element, dims, id)))
             .collect();
-        self.scopes.push(Scope { kind, depth, repeats, owner: None, arguments, results: vec![], effects: vec![] });
+        self.scopes.push(Scope {
+            kind,
+            depth,
+            repeats,
+            owner: None,
+            arguments,
+            results: vec![],
+            effects: vec![],
+            counter: None,
+        });
         self.open.push(id);
         id
     }

@@ -1,9 +1,10 @@
 //! Dot products, by the library or as reductions of our own.
 
+use super::bytes::word_product;
 use super::movement::{Step, reshape_strides};
 use super::reduction::Blocking;
 use super::{Combiner, Graph, Kind, NodeId, ScopeId, Target, product, row_major_strides};
-use crate::ir::op::{BinaryOp, DotDims, PaddingDimension};
+use crate::ir::op::{BinaryOp, DotDims};
 use crate::ir::{Dims, ElementType, Op};
 use crate::runtime::{Gemm, Matrices};
 
@@ -31,16 +32,22 @@ impl Graph {
         element: ElementType,
         transposed: Option<&[i64]>,
     ) -> NodeId {
-        let wide = self.product_type(operands, element);
-        let [lhs, rhs] = operands.map(|operand| self.convert_in_place(operand, wide));
+        let (wide, bytes) = (self.product_type(operands, element), self.byte_factors(operands, element));
+        let [lhs, rhs] = bytes.unwrap_or_else(|| operands.map(|operand| self.convert_in_place(operand, wide)));
         let (lhs, rows) = self.batch_free_summed(lhs, &dims.lhs_batch, &dims.lhs_contracting);
         let (rhs, columns) = self.batch_free_summed(rhs, &dims.rhs_batch, &dims.rhs_contracting);
         let (batch, rest) = self[lhs].dims.split_at(dims.lhs_batch.len());
         let sizes = Sizes { batch: batch.into(), depth: rest[rows.len()..].into(), rows, columns };
         let result = match self.route(lhs, rhs, &sizes, transposed.is_some()) {
             Route::Library => self.library_product(lhs, rhs, &sizes, transposed),
-            Route::Tiles => self.tiled_product(lhs, rhs, &sizes),
-            Route::Reduction => self.reduced_product(lhs, rhs, &sizes),
+            Route::Tiles if bytes.is_some() && product(&sizes.rows) >= 8 => self.byte_product(lhs, rhs, sizes),
+            route => {
+                let [lhs, rhs] = [lhs, rhs].map(|operand| self.convert_in_place(operand, wide));
+                match route {
+                    Route::Tiles => self.tiled_product(BinaryOp::Multiply.into(), lhs, rhs, &sizes),
+                    _ => self.reduced_product(lhs, rhs, &sizes),
+                }
+            }
         };
         self.convert_in_place(result, element)
     }
@@ -56,7 +63,8 @@ impl Graph {
         let is_alone = [left.base, self.strided(rhs).base].iter().all(|&factor| self.is_given(factor));
         let are_large = self[lhs].bytes() / matrices > 16 * Target::CACHE_BYTES
             && self[rhs].bytes() / matrices > Target::CACHE_BYTES;
-        let fills_tiles = n % self.tile_width(element) == 0 && !element.is_complex();
+        let lanes = self.lanes(element);
+        let fills_tiles = (-n).rem_euclid(lanes) * 8 <= n && !element.is_complex();
         let suits_tiles = fills_tiles && left.strides.last() == Some(&1) && !is_transposed && !are_large && !is_alone;
         match () {
             () if Gemm::supports(element) && m.min(n) >= 4 && !suits_tiles => Route::Library,
@@ -71,8 +79,8 @@ impl Graph {
         matches!(node.kind, Kind::Argument(_)) && node.scope == ScopeId::ENTRY
     }
 
-    fn tile_width(&self, element: ElementType) -> i64 {
-        self.target.product_tile().0 * self.target.vector_bytes / element.bytes() as i64
+    fn lanes(&self, element: ElementType) -> i64 {
+        self.target.vector_bytes / element.bytes() as i64
     }
 
     /// The type in which to multiply and accumulate.
@@ -117,11 +125,24 @@ impl Graph {
             _ => Blocking::Columns,
         };
         let factors = [self.view(lhs, left), self.view(rhs, right)];
-        self.sum_of_products(factors, sizes.depth.len(), blocking)
+        self.sum_of_products(BinaryOp::Multiply.into(), factors, sizes.depth.len(), blocking)
+    }
+
+    fn byte_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: Sizes) -> NodeId {
+        let (batch, rows, depth) = (sizes.batch.len(), sizes.rows.len(), product(&sizes.depth));
+        let [left, right] = [(lhs, &sizes.rows), (rhs, &sizes.columns)]
+            .map(|(factor, free)| self.reshape(factor, &[&sizes.batch[..], free, &[depth]].concat()));
+        let last = |graph: &Self, factor: NodeId| graph[factor].dims.len() - 1;
+        let words = [left, right].map(|factor| self.in_words(factor, last(self, factor)));
+        let raised = self.raised(words[0], self[lhs].element);
+        let sizes = Sizes { depth: [(depth + 3) / 4].into_iter().collect(), ..sizes };
+        let sum = self.tiled_product(word_product(), raised, words[1], &sizes);
+        let places: Dims = (0..batch).chain(batch + rows..self[sum].dims.len()).map(|d| d as i64).collect();
+        self.lowered(sum, [left, right], &[last(self, right) as i64], &places)
     }
 
     /// A product whose right factor is laid out in tiles of columns, which a register tile then meets in order.
-    fn tiled_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: &Sizes) -> NodeId {
+    fn tiled_product(&mut self, multiply: Op, lhs: NodeId, rhs: NodeId, sizes: &Sizes) -> NodeId {
         let ([m, n, k], batch) =
             ([&sizes.rows, &sizes.columns, &sizes.depth].map(|dims| product(dims)), sizes.batch.len());
         let lhs = self.reshape(lhs, &[&sizes.batch[..], &[m, k]].concat());
@@ -133,22 +154,17 @@ impl Graph {
         right.swap(batch + 1, batch + 2);
         right.insert(batch, (m, None));
         let factors = [self.view(lhs, left), self.view(rhs, right)];
-        let sum = self.sum_of_products(factors, 1, Blocking::Products);
-        let sum = self.reshape(sum, &[&sizes.batch[..], &[m, tiles * tile]].concat());
-        let sum = self.restride(sum, batch + 1, 0, &[(n, 1)]);
+        let sum = self.sum_of_products(multiply, factors, 1, Blocking::Products);
         self.reshape(sum, &[&sizes.batch[..], &sizes.rows, &sizes.columns].concat())
     }
 
     /// Cuts the last dimension into tiles as wide as a product's registers, and counts them in a new dimension at `place`.
-    /// Returns the size of a tile too. Unless the array is `packed` in that order, it is all one tile.
+    /// Returns the size of a tile too. Unless the array is `packed` in that order and tiles fill it, it is all one tile.
     pub(super) fn in_tiles(&mut self, array: NodeId, place: usize, packed: bool) -> (NodeId, i64) {
-        let (element, last) = (self[array].element, self[array].dims.len() - 1);
-        let (size, full) = (self[array].dims[last], self.tile_width(element));
-        let tile = if packed { size.min(full) } else { size };
-        let (tiles, zero) = ((size + tile - 1) / tile, self.zeros(element, &[]));
-        let mut padding = vec![PaddingDimension::default(); last + 1];
-        padding[last].high = tiles * tile - size;
-        let array = self.pad(array, zero, &padding);
+        let (lanes, last) = (self.lanes(self[array].element), self[array].dims.len() - 1);
+        let size = self[array].dims[last];
+        let tile = Some(Target::PRODUCT_VECTORS * lanes).filter(|tile| packed && size % tile == 0).unwrap_or(size);
+        let tiles = size / tile;
         let array = self.restride(array, last, 0, &[(tiles, tile), (tile, 1)]);
         let order: Dims = (0..place).chain([last]).chain(place..last).chain([last + 1]).map(|d| d as i64).collect();
         let array = self.transpose(array, &order);
@@ -156,8 +172,15 @@ impl Graph {
     }
 
     /// Multiplies two arrays and sums their last `rank` dimensions.
-    pub(super) fn sum_of_products(&mut self, [lhs, rhs]: [NodeId; 2], rank: usize, blocking: Blocking) -> NodeId {
-        let (products, zero) = (self.binary(BinaryOp::Multiply, lhs, rhs), self.zeros(self[lhs].element, &[]));
+    pub(super) fn sum_of_products(
+        &mut self,
+        multiply: Op,
+        factors: [NodeId; 2],
+        rank: usize,
+        blocking: Blocking,
+    ) -> NodeId {
+        let element = self[factors[0]].element;
+        let (products, zero) = (self.map(multiply, &factors, element), self.zeros(element, &[]));
         self.reduce_last(&[products], &[zero], rank, Combiner::Op(BinaryOp::Add), blocking)[0]
     }
 

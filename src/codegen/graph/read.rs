@@ -136,14 +136,7 @@ impl<'c> Reader<'c, '_> {
             }
             Op::Iota { dimension } => graph.iota(result.element, &result.dims, dimension as usize),
             Op::Unary { op, .. } => graph.map(op.into(), &operands, result.element),
-            Op::Binary { .. }
-            | Op::Compare { .. }
-            | Op::Select
-            | Op::Clamp
-            | Op::Fma
-            | Op::Convert
-            | Op::StochasticConvert
-            | Op::ReducePrecision { .. } => graph.map(op, &operands, result.element),
+            op if op.is_elementwise() => graph.map(op, &operands, result.element),
             Op::BitcastConvert => graph.bitcast(operands[0], result.element),
             Op::Broadcast { dimensions } => graph.broadcast(operands[0], &result.dims, &dimensions),
             Op::Reshape { .. } => graph.reshape(operands[0], &result.dims),

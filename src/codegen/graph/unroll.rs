@@ -3,14 +3,14 @@
 //! Their counters and tables become constants, their trips fuse into one kernel, and equal loops are shared.
 
 use super::read::{Reader, body};
-use super::{NodeId, Nodes};
+use super::{Counter, NodeId, Nodes};
 use crate::diagnostic::Diagnostic;
 use crate::ir::op::{BinaryOp, Direction};
 use crate::ir::{Literal, Op};
 use crate::mlir::prelude::*;
-use melior::ir::{BlockRef, OperationRef, Value};
+use melior::ir::{OperationRef, Value};
 
-const MOST_TRIPS: i128 = 8;
+const MOST_TRIPS: i64 = 8;
 /// The most ops in all trips together.
 const MOST_OPS: usize = 640;
 
@@ -21,15 +21,15 @@ impl<'c> Reader<'c, '_> {
         operation: OperationRef<'c, '_>,
         operands: &[NodeId],
     ) -> Result<Option<Nodes>, Diagnostic> {
-        let block = body(operation, 1)?;
-        let is_worth = |&trips: &usize| {
+        let (condition, block) = (body(operation, 0)?, body(operation, 1)?);
+        let is_worth = |trips: &i64| {
             self.options.optimize
-                && trips * block.operations().count() <= MOST_OPS
-                && block.operations().all(|inner| self.is_light(inner))
+                && *trips <= MOST_TRIPS
+                && *trips as usize * block.operations().count() <= MOST_OPS
+                && block.operations().chain(condition.operations()).all(|inner| self.is_light(inner))
         };
-        let Some(trips) = self.trip_count(body(operation, 0)?, block, operands).filter(is_worth) else {
-            return Ok(None);
-        };
+        let trips = self.counter(operation, operands).map(|it| it.range.end.saturating_sub(it.range.start).max(0));
+        let Some(trips) = trips.filter(is_worth) else { return Ok(None) };
         let mut carried = Nodes::from(operands);
         for _ in 0..trips {
             self.values.extend(block.arguments().map(|argument| argument.key()).zip(carried));
@@ -42,27 +42,16 @@ impl<'c> Reader<'c, '_> {
     fn is_light(&self, operation: OperationRef<'c, '_>) -> bool {
         use Op::*;
         operation.is_return()
-            || matches!(
-                self.codec.decode(operation),
-                Ok(Constant { .. }
-                    | Unary { .. }
-                    | Binary { .. }
-                    | Compare { .. }
-                    | Select
-                    | Clamp
-                    | Fma
-                    | Convert
-                    | BitcastConvert
-                    | Broadcast { .. }
-                    | Reshape { .. }
-                    | Slice { .. }
-                    | DynamicSlice { .. }
-                    | Concatenate { .. })
-            )
+            || self.codec.decode(operation).is_ok_and(|op| {
+                op.is_elementwise()
+                    || matches!(op, Constant { .. } | BitcastConvert | Broadcast { .. } | Reshape { .. })
+                    || matches!(op, Slice { .. } | DynamicSlice { .. } | Concatenate { .. })
+            })
     }
 
-    /// The few trips of `for (i = constant; i < constant; i += 1)`, whose condition does nothing else.
-    fn trip_count(&self, condition: BlockRef<'c, '_>, body: BlockRef<'c, '_>, operands: &[NodeId]) -> Option<usize> {
+    /// The counter of `for (i = constant; i < constant; i += 1)`.
+    pub(super) fn counter(&self, while_loop: OperationRef<'c, '_>, operands: &[NodeId]) -> Option<Counter> {
+        let (condition, body) = (while_loop.body(0)?, while_loop.body(1)?);
         let (test, _) = condition.terminator()?.operand(0).ok()?.definition()?;
         let Op::Compare { direction: Direction::Lt, .. } = self.codec.decode(test).ok()? else { return None };
         let counter = test.operand(0).ok()?.key();
@@ -70,11 +59,10 @@ impl<'c> Reader<'c, '_> {
         let (step, _) = body.terminator()?.operand(number).ok()?.definition()?;
         let counts = self.codec.decode(step).ok()? == BinaryOp::Add.into()
             && step.operand(0).ok()?.key() == Value::from(body.argument(number).ok()?).key()
-            && self.constant_integer(step.operand(1).ok()?)? == 1
-            && condition.operations().all(|inner| self.is_light(inner));
-        let start = &self.graph[operands[number]];
-        let trips = self.constant_integer(test.operand(1).ok()?)? - start.element.read(start.splat()?).as_integer()?;
-        (counts && start.element.is_integer() && trips <= MOST_TRIPS).then_some(trips.max(0) as usize)
+            && self.constant_integer(step.operand(1).ok()?)? == 1;
+        let first = self.graph.known_integer(*operands.get(number)?)?;
+        let range = first.try_into().ok()?..self.constant_integer(test.operand(1).ok()?)?.try_into().ok()?;
+        (counts && self.graph[operands[number]].element.is_integer()).then_some(Counter { number, range })
     }
 
     fn constant_integer(&self, value: Value<'c, '_>) -> Option<i128> {

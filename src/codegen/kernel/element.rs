@@ -8,7 +8,7 @@ use crate::codegen::graph::{Combiner, Graph, Kind, NodeId, Order, ScopeId};
 use crate::diagnostic::Diagnostic;
 use crate::ir::op::{BinaryOp, GatherDims, PaddingDimension};
 use crate::ir::{ElementType, Op};
-use crate::scalar::{self, Expr, Type, Value};
+use crate::scalar::{self, Expr, Primitive, Type, Value};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -147,6 +147,10 @@ impl<'a> Evaluator<'a> {
                     if self.formula.exprs.ty(place) == Type::I32 { ElementType::S32 } else { ElementType::S64 };
                 self.apply(&Op::Convert, &[Value::from_parts(element, &[place])], node.element, id)
             }
+            Kind::Map(Op::Dot { .. }) => {
+                let zero = Value::from_bytes(&mut self.formula.exprs, node.element, &[0; 4]);
+                self.multiply_add(id, at, zero)
+            }
             Kind::Map(op) => {
                 if let Op::Binary { op: BinaryOp::Add } = op
                     && let Some(place) = (0..2).rfind(|&place| self.is_contractible(operands[place]))
@@ -207,14 +211,23 @@ impl<'a> Evaluator<'a> {
     /// Whether a node is a product whose rounding nothing else sees, so that it can fuse with a sum.
     fn is_contractible(&self, id: NodeId) -> bool {
         let node = &self.graph[id];
-        matches!(node.kind, Kind::Map(Op::Binary { op: BinaryOp::Multiply }))
-            && matches!(node.element, ElementType::F32 | ElementType::F64)
-            && self.fusion.is_single_use(id)
+        let is_product = match node.kind {
+            Kind::Map(Op::Binary { op: BinaryOp::Multiply }) => {
+                matches!(node.element, ElementType::F32 | ElementType::F64)
+            }
+            ref kind => matches!(kind, Kind::Map(Op::Dot { .. })),
+        };
+        is_product && self.fusion.is_single_use(id)
     }
 
     fn multiply_add(&mut self, product: NodeId, at: &At, addend: Value) -> Evaluated {
         let factors = &self.graph[product].operands;
         let operands = [self.element(factors[0], at)?, self.element(factors[1], at)?, addend];
+        if let Kind::Map(Op::Dot { .. }) = self.graph[product].kind {
+            let [unsigned, signed, sum] = operands.map(|operand| operand.parts()[0]);
+            let sum = self.formula.exprs.apply(Primitive::ByteDot, Type::I32, &[sum, unsigned, signed]);
+            return Ok(Value::from_parts(addend.element, &[sum]));
+        }
         self.apply(&Op::Fma, &operands, addend.element, product)
     }
 

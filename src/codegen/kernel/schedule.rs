@@ -216,13 +216,21 @@ impl Scheduler<'_> {
         let shares =
             |counter: &Loop| *counter != along && shared_loads.iter().any(|&load| !self.varies(load, *counter));
         let candidates = nest.loops.iter().copied().filter(|&counter| shares(&counter) && self.is_independent(counter));
-        let (tile_vectors, tile_rows) = self.target.product_tile();
+        let wastes_little = |lanes: &i64| {
+            nest.extent(along) >= *lanes && (lanes - nest.extent(along) % lanes) % lanes * 8 <= nest.extent(along)
+        };
+        let lanes_for = |vectors: i64| {
+            [vectors, vectors / 2].map(|n| n.max(1) * width).into_iter().find(wastes_little).unwrap_or(width)
+        };
+        let tile_rows = self.target.product_rows(lanes_for(vectors.min(Target::PRODUCT_VECTORS)) / width);
         if let Some(counter) = candidates.max_by_key(|&counter| nest.extent(counter).min(2 * tile_rows))
             && size <= 8
             && !nest.is_scan()
         {
-            vectors = vectors.min(tile_vectors);
             let (extent, most) = (nest.extent(counter), if nest.fold_loops().contains(&along) { 4 } else { tile_rows });
+            // With few rows there are registers for more vectors.
+            vectors = vectors
+                .min(Target::PRODUCT_VECTORS * if extent <= self.target.product_rows(4) && most > 4 { 2 } else { 1 });
             // A copy that overlaps the one before is wasted, and few copies leave the multipliers waiting.
             // Nor can a long loop that ends in an overlap be cut into bands.
             let uneven = |copies: i64| if extent >= 1024 && extent % copies != 0 { extent / 2 } else { 0 };
@@ -231,14 +239,7 @@ impl Scheduler<'_> {
                 (2..=most.min(extent)).rev().min_by_key(|&copies| time(copies)).map(|copies| (counter, copies));
             self.keep_shared_loads_in_cache(&mut schedule, &shared_loads);
         }
-        let wastes_little = |lanes: i64| {
-            nest.extent(along) >= lanes && (lanes - nest.extent(along) % lanes) % lanes * 8 <= nest.extent(along)
-        };
-        let lanes = [vectors, vectors / 2]
-            .into_iter()
-            .map(|vectors| vectors.max(1) * width)
-            .find(|&lanes| wastes_little(lanes));
-        Schedule { lanes: Some((along, lanes.unwrap_or(width))), ..schedule }
+        Schedule { lanes: Some((along, lanes_for(vectors))), ..schedule }
     }
 
     /// Works on squares if a load is contiguous along another loop than the stores are.

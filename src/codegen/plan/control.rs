@@ -3,7 +3,7 @@
 use super::sequence::{Planned, Sequencer};
 use super::{Branch, BufferId, Place, Step, While};
 use crate::codegen::fusion::Placement;
-use crate::codegen::graph::{NodeId, ScopeId};
+use crate::codegen::graph::{Counter, NodeId, ScopeId};
 use crate::scalar::{self, Expr, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -56,6 +56,14 @@ impl Sequencer<'_> {
         for (&number, elements) in in_registers.iter().zip(&elements) {
             initial.extend(self.parts_of(node.operands[number], &self.fusion.reads[id.index()])?);
             [condition, body].into_iter().for_each(|scope| self.bind(graph[scope].arguments[number], elements.clone()));
+        }
+        // Knowing its range spares the body the wrapping and clamping of indices.
+        if let Some(Counter { number, range }) = graph[body].counter.clone().filter(|counter| !counter.range.is_empty())
+            && let Some(place) = in_registers.iter().position(|&placed| placed == number)
+            && let [counter] = elements[place][..]
+        {
+            let bounded = self.state.formula.exprs.assume(counter.parts()[0], range.start, range.end - 1);
+            self.bind(graph[body].arguments[number], vec![Value::from_parts(counter.element, &[bounded])]);
         }
         for &number in &in_memory {
             let buffer = self.take(node.operands[number], id)?;

@@ -326,6 +326,13 @@ impl Op {
         }
     }
 
+    /// Whether each element of the result depends only on the elements at the same place in the operands.
+    pub fn is_elementwise(&self) -> bool {
+        use Op::*;
+        matches!(self, Unary { .. } | Binary { .. } | Compare { .. } | Select | Clamp | Fma)
+            || matches!(self, Convert | StochasticConvert | ReducePrecision { .. })
+    }
+
     /// An error if the op takes a fixed number of operands, and this is another.
     pub fn check_operand_count(&self, found: usize) -> Result<(), Diagnostic> {
         match self.info().operands.filter(|&expected| expected != found) {

@@ -5,7 +5,6 @@ use crate::diagnostic::Diagnostic;
 use crate::ir::{ArrayShape, Dims, ElementType, Op};
 use crate::mlir::ValueMap;
 use crate::mlir::prelude::*;
-use crate::passes::fold::is_elementwise;
 use crate::passes::rewriter::{body_of, types_of, values_of};
 use crate::passes::{Outcome, Rewriter, Tensor};
 use melior::ir::{Attribute, BlockRef, OperationRef, Value};
@@ -75,7 +74,7 @@ impl<'c: 'a, 'a> ElementwiseRegion<'c, 'a> {
         let (block, terminator) = body_of(operation, region).ok()?;
         let is_scalar = |inner: OperationRef<'c, 'a>| {
             let is_simple =
-                rewriter.blank(inner).is_some_and(|op| is_elementwise(&op) || matches!(op, Op::Constant { .. }));
+                rewriter.blank(inner).is_some_and(|op| op.is_elementwise() || matches!(op, Op::Constant { .. }));
             inner == terminator || (is_simple && rewriter.result_array(inner, 0).is_ok_and(|result| result.rank() == 0))
         };
         block.operations().all(is_scalar).then_some(Self { block, terminator })

@@ -87,7 +87,7 @@ fn expand<'c, 'a>(rewriter: &'a Rewriter<'c, 'a>, operation: OperationRef<'c, 'a
 
 /// Whether the back end takes every op of this kind as it is.
 fn is_always_core(op: &Op) -> bool {
-    super::fold::is_elementwise(op)
+    op.is_elementwise()
         || matches!(
             op,
             Op::Constant { .. }
