@@ -23,7 +23,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         "tools/bench", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--only", default="programs/*", metavar="GLOB", help=f"default programs/*, of {', '.join(WORKLOADS)}")
+    parser.add_argument(
+        "--only", default="programs/*", metavar="GLOB", help=f"default programs/*, of {', '.join(WORKLOADS)}"
+    )
     parser.add_argument("--commands", type=Path, required=True, metavar="DIR", help="where hlo-run and the others are")
     parser.add_argument("--chart", type=Path, required=True, metavar="FILE.svg", help="where to draw the ratios")
     options = parser.parse_args()

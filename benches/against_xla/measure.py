@@ -24,7 +24,14 @@ SAMPLE_S = 0.3
 # Below this much HLO text, a conversion is mostly the start of a process.
 CONVERT_BYTES = 100_000
 # The greatest error that passes, as a fraction of a result's largest magnitude.
-TOLERANCE = {"float8_e4m3fn": 0.13, "bfloat16": 0.02, "float16": 0.01, "float32": 1e-3, "complex64": 1e-3, "float64": 1e-8}
+TOLERANCE = {
+    "float8_e4m3fn": 0.13,
+    "bfloat16": 0.02,
+    "float16": 0.01,
+    "float32": 1e-3,
+    "complex64": 1e-3,
+    "float64": 1e-8,
+}
 
 
 class Failure(Exception):

@@ -124,6 +124,7 @@ pub fn fuse(graph: &Graph) -> Result<Fusion, Diagnostic> {
         uses: vec![Vec::new(); count],
         required: vec![false; count],
         reducing: FxHashSet::default(),
+        index_vectors: graph.nodes.iter().filter_map(|node| joined_indices(graph, node)).collect(),
     };
     fuser.require_stored_values();
     for id in graph.ids().rev() {
@@ -156,6 +157,7 @@ struct Fuser<'a> {
     required: Vec<bool>,
     /// The roots that have a reduction loop already.
     reducing: FxHashSet<NodeId>,
+    index_vectors: FxHashSet<NodeId>,
 }
 
 impl Fuser<'_> {
@@ -316,7 +318,10 @@ impl Fuser<'_> {
             {
                 Placement::Fused
             }
-            Kind::Concatenate(_) | Kind::Update | Kind::Copy => stored,
+            Kind::Concatenate(_) if !is_forced && stored == Placement::Memory && self.index_vectors.contains(&id) => {
+                Placement::Fused
+            }
+            Kind::Update | Kind::Copy => stored,
             ref kind if is_fusible(kind) => stored,
             _ => Placement::Memory,
         }
@@ -368,6 +373,16 @@ impl Fuser<'_> {
     }
 }
 
+/// The indices of a gather or a scatter, if they are a concatenation of their components, which it takes one by one.
+fn joined_indices(graph: &Graph, node: &Node) -> Option<NodeId> {
+    let (indices, vector) = match &node.kind {
+        Kind::Gather(dims, _) => (node.operands[1], dims.index_vector_dim),
+        Kind::Scatter(dims, _) => (node.operands[node.results.len()], dims.index_vector_dim),
+        _ => return None,
+    };
+    (graph.target.optimize && graph[indices].kind == Kind::Concatenate(vector as usize)).then_some(indices)
+}
+
 fn distinct(mut uses: Vec<Use>) -> Vec<Use> {
     uses.sort_unstable_by_key(|used| (used.root, used.path, std::cmp::Reverse(used.depth)));
     uses.dedup_by_key(|used| (used.root, used.path));
@@ -377,6 +392,7 @@ fn distinct(mut uses: Vec<Use>) -> Vec<Use> {
 fn is_fusible(kind: &Kind) -> bool {
     use Kind::*;
     matches!(kind, Result(_) | Iota | Map(_) | Reshape | View(_) | Pad(_) | DynamicSlice | Gather(..) | Reduce { .. })
+        || matches!(kind, Concatenate(_))
 }
 
 /// What an element of each node would cost to compute again, from the values that are likely to be stored anyway.

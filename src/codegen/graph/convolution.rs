@@ -3,9 +3,14 @@
 use super::bytes::word_product;
 use super::movement::Step;
 use super::reduction::Blocking;
-use super::{Graph, NodeId};
+use super::{Graph, NodeId, Nodes, product};
 use crate::ir::op::{BinaryOp, Convolution, ConvolutionDims, WindowDimension};
 use crate::ir::{ArrayShape, Dims, Op};
+
+/// How many convolutions one of a dilated input may become.
+const MOST_PHASES: i64 = 9;
+/// The size of the result times that of the kernel, from which their compile time pays.
+const WORTH_PHASES: i64 = 1 << 24;
 
 /// A dimension of the sum: its size, and how it moves through the input and through the kernel.
 #[derive(Clone, Copy)]
@@ -25,6 +30,9 @@ impl Graph {
     ) -> NodeId {
         if self[operands[1]].len() == 0 || result.dims.contains(&0) {
             return self.zeros(result.element, &result.dims);
+        }
+        if let Some(place) = self.dilated_dimension(operands[1], convolution, result) {
+            return self.by_phases(operands, convolution, dims, result, place);
         }
         let is_plain = convolution.feature_group_count * convolution.batch_group_count == 1;
         let [inputs, outputs] =
@@ -50,6 +58,52 @@ impl Graph {
             }
         };
         self.convert_in_place(sum, result.element)
+    }
+
+    /// The place in the window of a dimension in which the input has holes that are worth skipping.
+    fn dilated_dimension(&self, kernel: NodeId, convolution: &Convolution, result: &ArrayShape) -> Option<usize> {
+        let has_holes = |window: &WindowDimension| {
+            (2..=window.size.min(MOST_PHASES)).contains(&window.base_dilation)
+                && window.stride == 1
+                && window.window_dilation == 1
+        };
+        let phases = convolution.window.iter().filter(|window| has_holes(window)).map(|window| window.base_dilation);
+        let is_large = product(&result.dims).saturating_mul(self[kernel].len()) >= WORTH_PHASES;
+        let is_worth = self.target.optimize && is_large && product(&phases.collect::<Dims>()) <= MOST_PHASES;
+        convolution.window.iter().position(has_holes).filter(|_| is_worth)
+    }
+
+    /// Of an input dilated by `n`, every `n`-th result meets elements under the same taps. So each such phase is a
+    /// convolution of its own, with no holes.
+    fn by_phases(
+        &mut self,
+        [input, kernel]: [NodeId; 2],
+        convolution: &Convolution,
+        dims: &ConvolutionDims,
+        result: &ArrayShape,
+        place: usize,
+    ) -> NodeId {
+        let (window, along) = (convolution.window[place], dims.output_spatial[place] as usize);
+        let (phases, mut part, mut shape) = (window.base_dilation, convolution.clone(), result.clone());
+        let kernel = if window.reversed { self.reverse(kernel, &dims.kernel_spatial[place..=place]) } else { kernel };
+        let (length, count) =
+            (self[input].dims[dims.input_spatial[place] as usize], (result.dims[along] + phases - 1) / phases);
+        shape.dims[along] = count;
+        let parts = (0..phases).map(|phase| {
+            let first = (window.padding_low - phase).rem_euclid(phases);
+            let (size, padding_low) =
+                ((window.size - first + phases - 1) / phases, (window.padding_low - phase - first) / phases);
+            let padding_high = count + size - 1 - padding_low - length;
+            part.window[place] = WindowDimension { size, padding_low, padding_high, ..Default::default() };
+            let taps = self.restride(kernel, dims.kernel_spatial[place] as usize, first, &[(size, phases)]);
+            let sum = self.convolution([input, taps], &part, dims, &shape);
+            self.restride(sum, along, 0, &[(count, 1), (1, 0)])
+        });
+        let parts: Nodes = parts.collect();
+        let woven = self.concatenate(&parts, along + 1);
+        shape.dims[along] = count * phases;
+        let woven = self.reshape(woven, &shape.dims);
+        self.restride(woven, along, 0, &[(result.dims[along], 1)])
     }
 
     /// The convolution of an input that is padded already, in the type of the factors.

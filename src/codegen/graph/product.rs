@@ -112,6 +112,7 @@ impl Graph {
     }
 
     fn reduced_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: &Sizes) -> NodeId {
+        let [lhs, rhs] = [lhs, rhs].map(|factor| self.with_long_rows(factor));
         let repeat = |dims: &Dims| dims.iter().map(|&size| (size, None)).collect::<Vec<(i64, Step)>>();
         let (mut left, mut right) = (self.axes(lhs), self.axes(rhs));
         let after_rows = sizes.batch.len() + sizes.rows.len();
@@ -128,17 +129,42 @@ impl Graph {
         self.sum_of_products(BinaryOp::Multiply.into(), factors, sizes.depth.len(), blocking)
     }
 
+    /// Transposes, once, a matrix that a loop keeps using and whose rows would leave many lanes idle.
+    fn with_long_rows(&mut self, factor: NodeId) -> NodeId {
+        let (node, scope) = (&self[factor], self.current_scope());
+        let is_reused = self.target.optimize && self[scope].repeats && self[node.scope].depth < self[scope].depth;
+        let (row, column, order) = match (&node.dims[..], &self.strided(factor).strides[..]) {
+            (&[column, row], [(2..), 1]) => (row, column, [1, 0]),
+            (&[row, column], [1, (2..)]) => (row, column, [0, 1]),
+            _ => return factor,
+        };
+        if !is_reused || row >= 4 * self.lanes(node.element) || column < 4 * row {
+            return factor;
+        }
+        let turned = self.transpose(factor, &order);
+        let turned = self.copy(turned);
+        self.transpose(turned, &order)
+    }
+
     fn byte_product(&mut self, lhs: NodeId, rhs: NodeId, sizes: Sizes) -> NodeId {
         let (batch, rows, depth) = (sizes.batch.len(), sizes.rows.len(), product(&sizes.depth));
         let [left, right] = [(lhs, &sizes.rows), (rhs, &sizes.columns)]
             .map(|(factor, free)| self.reshape(factor, &[&sizes.batch[..], free, &[depth]].concat()));
-        let last = |graph: &Self, factor: NodeId| graph[factor].dims.len() - 1;
-        let words = [left, right].map(|factor| self.in_words(factor, last(self, factor)));
+        let words = [left, right].map(|factor| {
+            // Padding copies the bytes, which is quickest in the order that they are in.
+            let strides = self.strided(factor).strides;
+            let mut order: Dims = (0..strides.len() as i64).collect();
+            order.sort_by_key(|&dimension| std::cmp::Reverse(strides[dimension as usize]));
+            let (stored, summed) =
+                (self.transpose(factor, &order), order.iter().position(|&d| d as usize + 1 == order.len()));
+            let words = self.in_words(stored, summed.expect("each dimension has a place"));
+            self.transpose_back(words, &order)
+        });
         let raised = self.raised(words[0], self[lhs].element);
         let sizes = Sizes { depth: [(depth + 3) / 4].into_iter().collect(), ..sizes };
         let sum = self.tiled_product(word_product(), raised, words[1], &sizes);
         let places: Dims = (0..batch).chain(batch + rows..self[sum].dims.len()).map(|d| d as i64).collect();
-        self.lowered(sum, [left, right], &[last(self, right) as i64], &places)
+        self.lowered(sum, [left, right], &[self[right].dims.len() as i64 - 1], &places)
     }
 
     /// A product whose right factor is laid out in tiles of columns, which a register tile then meets in order.
