@@ -26,9 +26,8 @@ const OPTIONS: &[&CStr] = &[
     c"hlo-bridge",
     // We place address arithmetic ourselves, and going over it again would take two fifths of the compile time.
     c"-disable-lsr",
-    // Blocks that we split for being long stay split.
-    c"-disable-cgp-branch-opts",
-    c"-disable-early-taildup",
+    // We order values so that few are live, and LLVM's count of them takes time in the square of a block's length.
+    c"-misched-regpressure=false",
     // A program's selects depend on its data, so as branches they are mispredicted.
     #[cfg(target_arch = "x86_64")]
     c"-x86-cmov-converter=false",

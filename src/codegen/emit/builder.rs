@@ -9,8 +9,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::{Cell, RefCell};
 
-const LONG_BLOCK: usize = 1500;
-
 /// The type of a [`Value`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
@@ -99,10 +97,7 @@ impl<'c> Unit<'c> {
     ) {
         let region = Region::new();
         let (entry, arguments) = self.block(&region, parameters.iter().map(|&kind| (kind, 1)));
-        build(
-            &Builder { unit: self, region: &region, entry, current: Cell::new(entry), length: Cell::new(0) },
-            &arguments,
-        );
+        build(&Builder { unit: self, region: &region, entry, current: Cell::new(entry) }, &arguments);
         self.add_function(name, parameters, result, region);
     }
 
@@ -144,8 +139,6 @@ pub struct Builder<'c, 'a> {
     region: &'a Region<'c>,
     entry: BlockRef<'c, 'a>,
     current: Cell<BlockRef<'c, 'a>>,
-    /// How many ops the current block has.
-    length: Cell<usize>,
 }
 
 /// A block, and the values to pass it.
@@ -154,7 +147,6 @@ pub type Edge<'c, 'a, 'v> = (BlockRef<'c, 'a>, &'v [Value<'c, 'a>]);
 impl<'c, 'a> Builder<'c, 'a> {
     fn append(&self, operation: OperationBuilder<'c>, operands: &[Value<'c, 'a>]) -> ir::OperationRef<'c, 'a> {
         let operands: SmallVec<[_; 4]> = operands.iter().map(|operand| operand.raw).collect();
-        self.length.set(self.length.get() + 1);
         self.current.get().append_operation(operation.add_operands(&operands).build().expect("it infers nothing"))
     }
 
@@ -367,16 +359,6 @@ impl<'c, 'a> Builder<'c, 'a> {
 
     pub fn enter(&self, block: BlockRef<'c, 'a>) {
         self.current.set(block);
-        self.length.set(0);
-    }
-
-    /// Goes on in a new block if this one is long, since LLVM's time grows faster than a block does.
-    pub fn limit_block(&self) {
-        if self.length.get() > LONG_BLOCK {
-            let (next, _) = self.block(&[]);
-            self.jump((next, &[]));
-            self.enter(next);
-        }
     }
 
     pub fn jump(&self, (block, values): Edge<'c, 'a, '_>) {

@@ -100,7 +100,6 @@ impl<'c, 'a, 'b> Values<'c, 'a, 'b> {
         for copy in 0..self.copy_count() {
             for &expr in &missing {
                 if self.values[expr.index()].len() == copy && (copy == 0 || self.is_copied[expr.index()]) {
-                    self.builder.limit_block();
                     let values = self.emit(expr, copy);
                     self.values[expr.index()].extend(values);
                 }

@@ -6,6 +6,9 @@ use crate::codegen::graph::{Kind, NodeId, Origin, Routine, product};
 use crate::codegen::kernel::{self, Affine, Comparison, Loop, Nest, Schedule, Stage, Term};
 use crate::runtime::Gemm;
 
+/// How many bytes come from the cache in the time of one instruction.
+const BYTES_PER_INSTRUCTION: f64 = 12.0;
+
 /// A function to generate.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum Function {
@@ -75,14 +78,12 @@ impl Sequencer<'_> {
             let touch = &mut touches[access.source as usize];
             touch.bands = gcd(touch.bands, schedule.bands(&nest, access));
         }
-        let steps =
-            || nest.loops.iter().chain(nest.fold_loops()).map(|&counter| nest.extent(counter) as f64).product::<f64>();
-        let flops = if matches!(self.graph[user].origin.op, "dot" | "convolution") || schedule.copies.is_some() {
-            2.0 * steps()
-        } else {
-            0.0
-        };
-        let flops = if nest.fold.is_some() { flops } else { 0.0 };
+        let steps: f64 =
+            nest.loops.iter().chain(nest.fold_loops()).map(|&counter| nest.extent(counter) as f64).product();
+        let is_product = matches!(self.graph[user].origin.op, "dot" | "convolution") || schedule.copies.is_some();
+        let flops = if is_product && nest.fold.is_some() { 2.0 * steps } else { 0.0 };
+        let bytes = touches.iter().map(|touch| (self.state.buffers[touch.buffer].bytes as f64).min(8.0 * steps));
+        let cost = cost.max(bytes.sum::<f64>() / BYTES_PER_INSTRUCTION);
         let offsets = nest.take_offsets(touches.len());
         touches.iter_mut().zip(offsets).for_each(|(touch, offset)| touch.offset = offset);
         let work = Work::Kernel(self.function(Function::Kernel(Box::new(nest), schedule)));
@@ -103,7 +104,7 @@ impl Sequencer<'_> {
             work: Work::Copy(bytes / rows),
             touches,
             rows: rows as i64,
-            cost: bytes as f64 / 8.0,
+            cost: 2.0 * bytes as f64 / BYTES_PER_INSTRUCTION,
             flops: 0.0,
             origin,
         });
