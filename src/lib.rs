@@ -20,7 +20,7 @@ mod program;
 #[cfg(feature = "mlir")]
 pub mod runtime;
 #[cfg(feature = "mlir")]
-pub mod scalar;
+mod scalar;
 
 #[cfg(feature = "mlir")]
 pub use program::{Format, Parsed, Program, parameter_shapes};

@@ -96,17 +96,18 @@ impl<'c> LocationKind<'c> {
     }
 }
 
-/// The first answer that `look` gives for a part of a location, callees before callers.
-fn search<'c, T>(location: Location<'c>, look: impl Fn(Option<Span>, &LocationKind<'c>) -> Option<T>) -> Option<T> {
+/// Where an op with this location stands in the text that the program was read from, be that MLIR or HLO.
+pub fn position(location: Location) -> Option<Position> {
     let mut pending = vec![location];
     for _ in 0..SEARCH_LIMIT {
         let location = pending.pop()?;
-        let (span, plain) = split(location).unzip();
-        let kind = LocationKind::with_input(plain.unwrap_or(location));
-        if let Some(found) = look(span, &kind) {
-            return Some(found);
+        if let Some((span, _)) = split(location) {
+            return Some(Position::Span(span));
         }
-        match kind {
+        match LocationKind::with_input(location) {
+            LocationKind::File(Frame { file: INPUT, start: (line @ 1.., column), .. }) => {
+                return Some(Position::LineColumn(line, column));
+            }
             LocationKind::Name(_, child) => pending.push(child),
             LocationKind::CallSite(callee, caller) => pending.extend([caller, callee]),
             LocationKind::Fused(parts) => pending.extend(parts.into_iter().rev()),
@@ -114,26 +115,6 @@ fn search<'c, T>(location: Location<'c>, look: impl Fn(Option<Span>, &LocationKi
         }
     }
     None
-}
-
-/// Where an op with this location stands in the text that the program was read from, be that MLIR or HLO.
-pub fn position(location: Location) -> Option<Position> {
-    search(location, |span, kind| match (span, kind) {
-        (Some(span), _) => Some(Position::Span(span)),
-        (_, &LocationKind::File(Frame { file: INPUT, start: (line @ 1.., column), .. })) => {
-            Some(Position::LineColumn(line, column))
-        }
-        _ => None,
-    })
-}
-
-/// The name that the program's author gave to an op with this location.
-pub fn source_name<'c>(location: Location<'c>) -> Option<&'c str> {
-    search(location, |_, kind| match *kind {
-        // JAX puts the primitive's name, with a colon, before the op's.
-        LocationKind::Name(name, _) if !name.ends_with(':') => Some(name),
-        _ => None,
-    })
 }
 
 impl<'c> Codec<'c> {

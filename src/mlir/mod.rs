@@ -26,14 +26,17 @@ mod types;
 
 pub use attribute::AttributeExt;
 pub use codec::{Codec, Dialect};
-pub use context::{capture_error, context, run_passes, verify_structure};
-pub use devices::{decode_axes, decode_mesh, encode_axes, encode_mesh, expand};
+pub(crate) use context::capture_error;
+pub use context::{context, run_passes, verify_structure};
+pub(crate) use devices::{decode_axes, decode_mesh, expand};
 pub use editor::{Editor, edit, pass};
 pub use encode::NewOp;
-pub use extras::{backend_config, bitcast_layouts, functions, layout, result_layouts};
+pub(crate) use extras::{backend_config, bitcast_layouts, functions, layout, result_layouts};
 pub use handles::{BlockExt, OperationExt, OperationKey, ValueExt, ValueKey, ValueMap};
-pub use location::{Frame, LocationKind, position, source_name};
-pub use text::{PrintOptions, is_bytecode, parse, parse_attribute, print};
+pub use location::position;
+pub(crate) use location::{Frame, LocationKind};
+pub(crate) use text::is_bytecode;
+pub use text::{PrintOptions, parse, parse_attribute, print};
 
 /// The traits that give melior's handles their methods.
 pub mod prelude {

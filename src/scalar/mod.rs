@@ -12,11 +12,14 @@ mod fold;
 mod integer;
 mod library;
 mod math;
+mod nan_last;
 mod narrow;
 mod ops;
 mod range;
 mod shorthand;
 mod term;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use expr::{Expr, Exprs, LibraryFunction, Node, Predicate, Primitive, Type};

@@ -124,6 +124,16 @@ fn float_operand(exprs: &mut Exprs, x: Value, has_steps: bool) -> Expr {
 fn compare(exprs: &mut Exprs, direction: Direction, order: ComparisonType, a: Value, b: Value) -> Expr {
     let element = if a.element.bits() < b.element.bits() { b.element } else { a.element };
     let [a, b] = [a, b].map(|operand| convert(exprs, operand, element).rounded(exprs));
+    if order == ComparisonType::TotalOrder && matches!(element, ElementType::F32 | ElementType::F64) {
+        let less = match direction {
+            Direction::Lt | Direction::Ge => exprs.standardized_less(a.real, b.real),
+            Direction::Gt | Direction::Le => exprs.standardized_less(b.real, a.real),
+            Direction::Eq | Direction::Ne => None,
+        };
+        if let Some(less) = less {
+            return if matches!(direction, Direction::Lt | Direction::Gt) { less } else { exprs.not(less) };
+        }
+    }
     if matches!(order, ComparisonType::TotalOrder | ComparisonType::Weak) && element.is_float() {
         let key = if order == ComparisonType::Weak { Value::weak_order_key } else { Value::order_key };
         let [a, b] = [a, b].map(|operand| key(&operand, exprs));

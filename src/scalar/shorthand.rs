@@ -30,7 +30,7 @@ macro_rules! conversions {
 }
 
 impl Exprs {
-    arithmetic! { add Add, sub Sub, mul Mul, and And, or Or, xor Xor, min Min, max Max, }
+    arithmetic! { and And, xor Xor, max Max, }
     comparisons! { eq Eq, ne Ne, lt Lt, le Le, unsigned_lt UnsignedLt, unsigned_le UnsignedLe, }
     conversions! { resize Resize, zero_extend ZeroExtend, bitcast Bitcast, }
 

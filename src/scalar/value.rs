@@ -66,7 +66,7 @@ impl Value {
     }
 
     /// The parts to write to memory, rounded. A type narrower than a byte has its high bits clear.
-    pub fn to_storage(&self, exprs: &mut Exprs) -> SmallVec<[Expr; 2]> {
+    pub fn to_storage(self, exprs: &mut Exprs) -> SmallVec<[Expr; 2]> {
         match self.rounded(exprs).stored {
             Some(stored) => smallvec![stored],
             None if working_type(self.element).is_float() => self.parts(),
@@ -86,7 +86,7 @@ impl Value {
     }
 
     /// The little-endian bytes of a value that is a constant.
-    pub fn to_bytes(&self, exprs: &mut Exprs) -> Option<SmallVec<[u8; 16]>> {
+    pub fn to_bytes(self, exprs: &mut Exprs) -> Option<SmallVec<[u8; 16]>> {
         let mut bytes = SmallVec::new();
         for part in self.to_storage(exprs) {
             bytes.extend_from_slice(&exprs.as_constant(part)?.to_le_bytes()[..self.element.real().bytes()]);

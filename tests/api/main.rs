@@ -1,8 +1,6 @@
 //! Tests of the public API, in one binary.
 
 #[cfg(feature = "mlir")]
-mod accuracy;
-#[cfg(feature = "mlir")]
 mod attributes;
 #[cfg(feature = "mlir")]
 mod bridge;
@@ -18,5 +16,3 @@ mod npy;
 mod op_table;
 #[cfg(feature = "mlir")]
 mod random_programs;
-#[cfg(feature = "mlir")]
-mod scalar;

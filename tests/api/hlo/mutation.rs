@@ -43,10 +43,12 @@ fn exercise(module: &Module) {
     );
 }
 
+fn without_comments(text: &str) -> String {
+    text.lines().filter(|line| !line.contains("// ")).collect::<Vec<_>>().join("\n")
+}
+
 #[test]
 fn damaged_text() {
-    let without_comments =
-        |text: &str| text.lines().filter(|line| !line.contains("// ")).collect::<Vec<_>>().join("\n");
     let mut texts = SAMPLES.map(without_comments).to_vec();
     texts.extend(include_str!("../../lit/hlo/single-instruction.hlo").split("// -----").map(without_comments));
     campaign(&texts.into_iter().map(String::into_bytes).collect::<Vec<_>>(), mutate_text, |bytes| {
@@ -56,6 +58,26 @@ fn damaged_text() {
             _ => panic!("no position for {error}"),
         };
         hlo::parse(&text).inspect_err(check_position).ok()
+    });
+}
+
+/// It does not run them, for a damaged loop may never end.
+#[cfg(feature = "mlir")]
+#[test]
+fn damaged_programs_compile_or_are_refused() {
+    let written = [
+        include_str!("../../lit/run/carried.hlo"),
+        include_str!("../../lit/run/indexing.hlo"),
+        include_str!("../../lit/run/products.hlo"),
+        include_str!("../../lit/run/reductions.hlo"),
+        include_str!("../../lit/run/routines.hlo"),
+        include_str!("../../lit/passes/expand-to-core.hlo"),
+    ];
+    let texts =
+        written.map(without_comments).into_iter().chain((0..12).map(crate::random_programs::generator::program));
+    campaign(&texts.map(String::into_bytes).collect::<Vec<_>>(), mutate_text, |bytes| {
+        let program = hlo_bridge::Program::new("damaged.hlo", bytes);
+        program.compile(&Default::default()).and_then(|_| program.to_hlo(None)).ok()
     });
 }
 

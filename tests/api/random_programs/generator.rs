@@ -372,6 +372,7 @@ impl Generator {
 
     fn product(&mut self, x: &Value) -> Value {
         let columns = SIZES[self.rng.usize(..SIZES.len() - 2)];
+        let result = if x.ty == "s8" && self.rng.bool() { "s32" } else { x.ty };
         let value = if let &[batch, length, features] = &x.dims[..]
             && self.rng.bool()
         {
@@ -379,13 +380,16 @@ impl Generator {
                 (self.rng.i64(1..=length.min(5)), self.rng.i64(1..3), if self.rng.u8(..4) == 0 { features } else { 1 });
             let outputs = groups * if groups > 1 { 1 } else { columns };
             let kernel = self.shaped(x.ty, &[taps, features / groups, outputs]).name;
-            let window = format!(
-                "window={{size={taps} stride={stride} pad=1_1}}, dim_labels=b0f_0io->b0f, feature_group_count={groups}"
-            );
+            let (dilation, low, reversed) = (self.rng.i64(1..4), self.rng.i64(0..4), self.rng.u8(..2));
+            let window =
+                format!("size={taps} stride={stride} pad={low}_1 lhs_dilate={dilation} rhs_reversal={reversed}");
             self.emit(
-                x.ty,
-                &[batch, (length + 2 - taps) / stride + 1, outputs],
-                format!("convolution({}, {kernel}), {window}", x.name),
+                result,
+                &[batch, ((length - 1) * dilation + low + 2 - taps) / stride + 1, outputs],
+                format!(
+                    "convolution({}, {kernel}), window={{{window}}}, dim_labels=b0f_0io->b0f, feature_group_count={groups}",
+                    x.name
+                ),
             )
         } else {
             let summed = self.rng.usize(..x.dims.len());
@@ -401,7 +405,7 @@ impl Generator {
                 list(0..batch.len(), ","),
                 batch.len() + usize::from(is_transposed)
             );
-            self.emit(x.ty, &dims, format!("dot({}, {rhs}), {lhs_dims}, {rhs_dims}", x.name))
+            self.emit(result, &dims, format!("dot({}, {rhs}), {lhs_dims}, {rhs_dims}", x.name))
         };
         self.shrink(&value)
     }

@@ -2,7 +2,7 @@
 //!
 //! `HLO_BRIDGE_PROGRAMS=FIRST..END` chooses the seeds, for a longer campaign.
 
-mod generator;
+pub mod generator;
 
 use hlo_bridge::Program;
 use hlo_bridge::codegen::CompileOptions;

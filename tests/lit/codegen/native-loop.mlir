@@ -5,6 +5,8 @@
 
 // CHECK-LABEL: define i32 @main
 // CHECK:       phi i32
+// The counter stays in range, so it is not clamped.
+// CHECK-NOT:   @llvm.umin
 // CHECK-NOT:   call i32 %
 // CHECK:       store i32
 // CHECK-NOT:   call i32 %

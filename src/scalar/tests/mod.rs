@@ -1,9 +1,11 @@
 //! The semantics of elementwise ops, through the constant folder.
 
-use hlo_bridge::ir::ElementType::{self, *};
-use hlo_bridge::ir::op::{BinaryOp, ComparisonType, Direction, UnaryOp};
-use hlo_bridge::ir::{Number, Op};
-use hlo_bridge::scalar::{self, Expr, Exprs, Node, Predicate, Primitive, Type, Value};
+mod accuracy;
+
+use crate::ir::ElementType::{self, *};
+use crate::ir::op::{BinaryOp, ComparisonType, Direction, UnaryOp};
+use crate::ir::{Number, Op};
+use crate::scalar::{self, Expr, Exprs, Node, Predicate, Primitive, Type, Value};
 use pretty_assertions::assert_eq;
 
 /// Folds `op` on operands of type `element`.

@@ -1,9 +1,9 @@
 //! The error of each elementary function, against the C library's double precision.
 
-use crate::scalar::{fold, nearest};
-use hlo_bridge::ir::ElementType::{self, C64, C128, F32, F64};
-use hlo_bridge::ir::Number;
-use hlo_bridge::ir::op::{BinaryOp, UnaryOp};
+use super::{fold, nearest};
+use crate::ir::ElementType::{self, C64, C128, F32, F64};
+use crate::ir::Number;
+use crate::ir::op::{BinaryOp, UnaryOp};
 
 const SAMPLES: usize = 200;
 const SPECIAL: [f64; 12] = [0.0, 5e-324, 1e-44, 1e-20, 0.5, 1.0, 2.0, 3.0, 1e30, 1e300, f64::INFINITY, f64::NAN];
