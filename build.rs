@@ -57,14 +57,29 @@ mod dialects {
         // The flags are the same in every profile, so that a compiler cache serves them all.
         let mut build = cc::Build::new();
         build.cpp(true).std("c++17").opt_level(2).debug(false).force_frame_pointer(false).files(sources);
-        build.include(generated).flags(["-isystem", &headers, "-fno-exceptions", "-Wno-missing-field-initializers"]);
+        build.include(&generated).flags(["-isystem", &headers, "-fno-exceptions", "-Wno-missing-field-initializers"]);
         if llvm_config("--assertion-mode")? == "OFF" {
             build.define("NDEBUG", None);
         }
         if llvm_config("--has-rtti")? == "NO" {
             build.flag("-fno-rtti");
         }
-        Ok(build.try_compile("hlo_bridge_dialects")?)
+        build.try_compile("hlo_bridge_dialects")?;
+        prefer_static_cpp_library(&build, &generated)
+    }
+
+    /// Loading the C++ library takes a quarter of a small conversion. `hlo-run` keeps it, to share with handlers.
+    fn prefer_static_cpp_library(build: &cc::Build, generated: &Path) -> Result<(), Box<dyn Error>> {
+        let archive = output(build.try_get_compiler()?.to_command().arg("-print-file-name=libstdc++.a"))?;
+        if Path::new(&archive).is_absolute() {
+            let folder = generated.join("static");
+            fs::create_dir_all(&folder)?;
+            fs::write(folder.join("libstdc++.a"), format!("INPUT(\"{archive}\")"))?;
+            for command in ["hlo-opt", "hlo-to-mlir", "mlir-to-hlo"] {
+                println!("cargo::rustc-link-arg-bin={command}=-L{}", folder.display());
+            }
+        }
+        Ok(())
     }
 
     fn output(command: &mut Command) -> Result<String, Box<dyn Error>> {

@@ -12,6 +12,8 @@ use std::ffi::c_void;
 /// A single-threaded context that knows `func`, `stablehlo`, `mhlo`, `chlo` and `sdy`.
 pub fn context() -> Context {
     let context = Context::new_with_threading(false);
+    // Only this stops it from locking each of its tables.
+    context.enable_multi_threading(false);
     // SAFETY: the context is live.
     unsafe { sys::hloBridgeRegisterDialects(context.to_raw()) };
     context

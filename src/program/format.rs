@@ -48,7 +48,9 @@ impl Format {
     /// The format that `source` is in, if it is a program at all.
     pub fn detect(source: &[u8]) -> Self {
         let is_binary = |byte: &u8| byte.is_ascii_control() && !byte.is_ascii_whitespace() && *byte != 0x1b;
-        if crate::mlir::is_bytecode(source) || starts_as_mlir(source) {
+        if starts_as_named_proto(source) {
+            Self::Proto
+        } else if crate::mlir::is_bytecode(source) || starts_as_mlir(source) {
             Self::Mlir
         } else if source.iter().take(SNIFFED_BYTES).any(is_binary) && !after_comments(source).starts_with(b"HloModule")
         {
@@ -81,6 +83,11 @@ fn invisible_character(text: &[u8]) -> Option<&'static str> {
         [0x1b, ..] => Some("a terminal's colour code"),
         _ => None,
     }
+}
+
+/// A module's name with its length before it, and then its second field, which may all pass for a line of text.
+fn starts_as_named_proto(source: &[u8]) -> bool {
+    matches!(source, [b'\n', length @ 0..128, rest @ ..] if rest.get(usize::from(*length)) == Some(&0x12))
 }
 
 fn starts_as_mlir(source: &[u8]) -> bool {

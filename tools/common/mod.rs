@@ -10,7 +10,7 @@ use clap::{Arg, ArgMatches, Parser};
 use hlo_bridge::{Format, Program};
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
-use std::{env, process, thread};
+use std::{env, process};
 
 /// It also takes the place of `malloc`, and so serves MLIR and LLVM.
 #[global_allocator]
@@ -67,7 +67,7 @@ pub fn keep<T>(value: T) -> &'static mut T {
 }
 
 /// Parses the command line, runs the command, and exits.
-pub fn main<Arguments: Parser + Send + 'static>(run: fn(Arguments) -> Result<(), Failure>) {
+pub fn main<Arguments: Parser>(run: fn(Arguments) -> Result<(), Failure>) {
     let completions = Arg::new("completions")
         .long("completions")
         .value_name("SHELL")
@@ -76,17 +76,8 @@ pub fn main<Arguments: Parser + Send + 'static>(run: fn(Arguments) -> Result<(),
         .help("Print a completion script for this shell");
     let mut command = Arguments::command().version(env!("CARGO_PKG_VERSION")).arg(completions);
     let matches = command.get_matches_mut();
-    let name = command.get_name().to_owned();
-    let work = move || exit(dispatch(command, &matches, run));
-    match thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
-        Ok(worker) => {
-            progress::show_until(|| worker.is_finished());
-            // The worker exits the process itself, unless it panics.
-            let Err(panic) = worker.join();
-            std::panic::resume_unwind(panic)
-        }
-        Err(error) => exit(Err(failure(name, error))),
-    }
+    progress::start();
+    stacker::grow(STACK_BYTES, || exit(dispatch(command, &matches, run)))
 }
 
 fn dispatch<Arguments: Parser>(

@@ -34,9 +34,16 @@ fn set(stage: Option<&'static str>) {
     }
 }
 
-pub fn show_until(is_finished: impl Fn() -> bool) {
+/// Shows each stage from here on. If there is no thread for that, the work goes on unseen.
+pub fn start() {
+    if io::stderr().is_terminal() {
+        let _ = std::thread::Builder::new().spawn(show);
+    }
+}
+
+fn show() {
     let start = Instant::now();
-    while io::stderr().is_terminal() && !is_finished() {
+    loop {
         std::thread::sleep(Duration::from_secs(1));
         let mut progress = PROGRESS.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(stage) = progress.stage {
