@@ -141,7 +141,7 @@ impl Arguments {
         let lines: Vec<_> = whole.source().split_inclusive(|&byte| byte == b'\n').collect();
         let (mut printers, mut errors, mut lines_before) = (Vec::new(), Vec::new(), 0);
         for part in lines.split(|line| line.trim_ascii() == SEPARATOR.as_bytes()) {
-            match self.process(&self.input.describe(Program::new(whole.name(), part.concat()))) {
+            match self.process(&mut self.input.describe(Program::new(whole.name(), part.concat()))) {
                 Ok(printer) => printers.push(printer),
                 Err(mut report) => {
                     report.excerpt.iter_mut().for_each(|excerpt| excerpt.line += lines_before);
@@ -153,8 +153,8 @@ impl Arguments {
         if errors.is_empty() { Ok(printers) } else { Err(errors.join("\n").into()) }
     }
 
-    fn process(&self, program: &Program) -> Result<Printer, Report> {
-        let parsed = self.timed("parse", || program.parse(context))?;
+    fn process(&self, program: &mut Program) -> Result<Printer, Report> {
+        let parsed = self.timed("parse", || program.parse_once(context))?;
         let is_mlir = program.format() == Format::Mlir;
         let emit = self.emit.unwrap_or(if is_mlir { Emit::Mlir } else { Emit::Hlo });
         self.transform(parsed, emit, is_mlir).map_err(|error| program.report(error))

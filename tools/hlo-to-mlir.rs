@@ -36,7 +36,7 @@ fn main() {
         common::stage("converting");
         let dialect = if dialect == "mhlo" { Dialect::Mhlo } else { Dialect::Stablehlo };
         let context = &*keep(mlir::context());
-        let parsed = program.parse(|| context)?;
+        let parsed = program.parse_once(|| context)?;
         let options = ImportOptions { dialect, debug_info, forget_positions: true };
         let module = parsed.verify().and_then(|()| parsed.into_dialect(context, &options));
         let module = keep(module.map_err(|error| program.report(error))?);

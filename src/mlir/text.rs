@@ -8,6 +8,7 @@ use crate::ir::ElementType;
 use melior::Context;
 use melior::ir::{Attribute, Location, Module, OperationRef, Type};
 use mlir_sys::*;
+use std::ffi::c_void;
 use std::io::{self, Write};
 
 /// Whether these bytes are MLIR's bytecode.
@@ -92,11 +93,11 @@ pub struct PrintOptions {
 pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io::Result<()> {
     let root = module.as_operation();
     let placed = if options.debug_info || options.bytecode { hide_places(root) } else { Vec::new() };
-    let mut printed = Vec::<u8>::new();
-    // SAFETY: the module is live, and `printed` outlives the calls.
+    let mut sink = Sink { out, is_text: !options.bytecode, line: Vec::new(), outcome: Ok(()) };
+    // SAFETY: the module is live, and `sink` outlives the calls.
     unsafe {
         if options.bytecode {
-            mlirOperationWriteBytecode(root.to_raw(), Some(sys::append), (&raw mut printed).cast());
+            mlirOperationWriteBytecode(root.to_raw(), Some(Sink::receive), (&raw mut sink).cast());
         } else {
             let flags = mlirOpPrintingFlagsCreate();
             mlirOpPrintingFlagsAssumeVerified(flags);
@@ -104,15 +105,48 @@ pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io:
             if options.generic {
                 mlirOpPrintingFlagsPrintGenericOpForm(flags);
             }
-            sys::hloBridgePrint(root.to_raw(), flags, Some(sys::append), (&raw mut printed).cast());
+            sys::hloBridgePrint(root.to_raw(), flags, Some(Sink::receive), (&raw mut sink).cast());
             mlirOpPrintingFlagsDestroy(flags);
         }
         for (operation, location) in placed {
             mlirOperationSetLocation(operation.to_raw(), location.to_raw());
         }
     }
-    if options.bytecode { out.write_all(&printed) } else { booleans::write_unpacked(&printed, out) }?;
-    out.flush()
+    sink.outcome?;
+    booleans::write_unpacked(&sink.line, sink.out)?;
+    sink.out.flush()
+}
+
+/// Passes on what MLIR prints, so that it is never held whole. Text goes line by line, to have its booleans unpacked.
+struct Sink<'w> {
+    out: &'w mut dyn Write,
+    is_text: bool,
+    line: Vec<u8>,
+    outcome: io::Result<()>,
+}
+
+impl Sink<'_> {
+    unsafe extern "C" fn receive(piece: MlirStringRef, sink: *mut c_void) {
+        // SAFETY: `print` passes its sink, and `piece` lives for this call.
+        let (sink, piece) = unsafe { (&mut *sink.cast::<Sink>(), sys::bytes(piece)) };
+        if sink.outcome.is_ok() {
+            sink.outcome = sink.write(piece);
+        }
+    }
+
+    fn write(&mut self, mut piece: &[u8]) -> io::Result<()> {
+        if !self.is_text {
+            return self.out.write_all(piece);
+        }
+        if let Some(end) = memchr::memrchr(b'\n', piece) {
+            self.line.extend_from_slice(&piece[..end]);
+            booleans::write_unpacked(&self.line, self.out)?;
+            self.line.clear();
+            piece = &piece[end..];
+        }
+        self.line.extend_from_slice(piece);
+        Ok(())
+    }
 }
 
 /// Takes the places in the user's file out of the ops' locations, and returns the locations as they were.

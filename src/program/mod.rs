@@ -107,6 +107,15 @@ impl Program {
         parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
     }
 
+    /// As [`Self::parse`], for the last time: it frees a binary source, which errors do not quote.
+    pub fn parse_once<'c>(&mut self, context: impl FnOnce() -> &'c Context) -> Result<Parsed<'c>, Report> {
+        let parsed = self.parse(context)?;
+        if !self.is_text() {
+            self.source = Vec::new();
+        }
+        Ok(parsed)
+    }
+
     /// The verified program as HLO. `input_shapes` fixes symbolic dimensions.
     pub fn to_hlo(&self, input_shapes: Option<&[ArrayShape]>) -> Result<hlo::Module, Report> {
         let context = mlir::context();

@@ -40,6 +40,8 @@ pub use snapshot::{Snapshot, from_proto};
 
 use super::{Module, Result, Sharding};
 use crate::diagnostic::Diagnostic;
+use crate::hlo::Instruction;
+use crate::ir::{Literal, Op};
 use wire::{Message, Writer};
 
 /// A value that is one of XLA's messages.
@@ -50,7 +52,13 @@ trait Proto: Sized {
 
 /// Writes an `HloModuleProto` whose ids fit 32 bits. It is an error if that would take 2 GiB, which no reader accepts.
 pub fn to_proto(module: &Module) -> Result<Vec<u8>> {
-    let mut writer = Writer::default();
+    // Growing the buffer past large constants would hold them twice.
+    let room = |instruction: &Instruction| match &instruction.op {
+        Op::Constant { literal } if let Literal::Array(array) = &**literal => 256 + array.stored_bytes().len(),
+        _ => 256,
+    };
+    let room: usize = module.computations.iter().flat_map(|computation| &computation.instructions).map(room).sum();
+    let mut writer = Writer { bytes: Vec::with_capacity(room.min(wire::MAX_BYTES) + (1 << 16)), is_too_large: false };
     module.encode(&mut writer);
     if writer.is_too_large || writer.bytes.len() > wire::MAX_BYTES {
         return Err(Diagnostic::new("the module is too large for a proto, which must stay under 2 GiB"));
