@@ -6,7 +6,9 @@ use std::ops::Range;
 /// A range of bytes in a program's text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
+    /// The offset of the first byte.
     pub start: usize,
+    /// The offset after the last.
     pub end: usize,
 }
 
@@ -19,6 +21,7 @@ impl From<Range<usize>> for Span {
 /// A place in the text that a program was read from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Position {
+    /// Some bytes of the text.
     Span(Span),
     /// Both count from 1, and columns count bytes.
     LineColumn(u32, u32),
@@ -28,12 +31,14 @@ pub enum Position {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
 pub struct Diagnostic {
+    /// What is wrong, without the position.
     pub message: String,
     /// `None` for a program with no text, such as a proto.
     pub position: Option<Position>,
 }
 
 impl Diagnostic {
+    /// An error that has no position yet.
     pub fn new(message: impl Into<String>) -> Self {
         Self { message: message.into(), position: None }
     }

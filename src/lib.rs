@@ -1,4 +1,9 @@
 //! Converts between XLA's HLO and StableHLO/MHLO, and runs either on the CPU through LLVM.
+//!
+//! `Program` is the way in: it reads a file in any format, and converts or compiles it. Without the default feature
+//! `mlir`, the crate is [`hlo`] and [`ir`] alone, and needs no LLVM.
+
+#![warn(missing_docs)]
 
 #[cfg(feature = "mlir")]
 pub mod bridge;
@@ -24,3 +29,10 @@ mod scalar;
 
 #[cfg(feature = "mlir")]
 pub use program::{Format, Parsed, Program, parameter_shapes};
+
+/// Compiles the examples in those pages of the manual that no item includes.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/hlo.md")]
+#[cfg_attr(feature = "mlir", doc = include_str!("../docs/conversion.md"))]
+#[cfg_attr(feature = "mlir", doc = include_str!("../docs/passes.md"))]
+mod manual {}

@@ -1,8 +1,8 @@
 //! The CPU back end: from a StableHLO module to an [`Executable`].
 //!
-//! Passes reduce the module to one function of core ops. From there, [`graph`] restates it in a dozen kinds of node,
-//! [`fusion`] decides which are stored, [`kernel`] makes a loop nest of each, [`plan`] orders them and lays out memory,
-//! [`emit`] writes the LLVM dialect, and LLVM makes machine code.
+//! Passes reduce the module to one function of core ops. From there, `graph` restates it in a dozen kinds of node,
+//! `fusion` decides which are stored, `kernel` makes a loop nest of each, `plan` orders them and lays out memory,
+//! `emit` writes the LLVM dialect, and LLVM makes machine code.
 
 mod emit;
 mod fusion;

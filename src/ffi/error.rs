@@ -5,6 +5,7 @@ pub type HandlerError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a custom call cannot be compiled.
 #[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message shows what the fields are")]
 pub enum BindError {
     /// Nothing is registered under the call's target.
     #[error("no handler for the custom call target `{0}`; load a library that has one with --ffi, or register one")]

@@ -5,10 +5,15 @@ use std::fmt;
 /// The family of an element type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ElementKind {
+    /// True or false.
     Pred,
+    /// Two's complement integers.
     Signed,
+    /// Integers from zero.
     Unsigned,
+    /// Real floats of any width.
     Float,
+    /// Pairs of floats.
     Complex,
 }
 

@@ -8,6 +8,7 @@ use std::{alloc, fmt};
 
 /// Why an array could not be made, or viewed as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[expect(missing_docs, reason = "each message shows what the fields are")]
 pub enum ArrayError {
     /// The shape is unbounded, or its size overflows.
     #[error("{0} has no size that fits in memory")]

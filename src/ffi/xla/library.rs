@@ -19,6 +19,7 @@ pub struct Library {
 
 /// Why a library, or a symbol in it, cannot be used.
 #[derive(Debug, thiserror::Error)]
+#[expect(missing_docs, reason = "each message shows what the fields are")]
 pub enum LibraryError {
     /// The system's loader refused the file.
     #[error("cannot load the library: {0}")]

@@ -6,6 +6,7 @@ use crate::ir::{ElementKind, ElementType};
 /// The element types that an elementwise op takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Domain {
+    /// Every type.
     Any,
     /// Integers, floats and complex numbers.
     Number,
@@ -13,7 +14,9 @@ pub enum Domain {
     SignedNumber,
     /// Floats and complex numbers.
     Inexact,
+    /// Real floats.
     Float,
+    /// Integers, signed or not.
     Integer,
     /// Predicates and integers.
     Bits,

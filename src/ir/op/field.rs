@@ -118,6 +118,7 @@ macro_rules! field_kinds {
     ($($kind:ident($type:ty),)*) => {
         /// An attribute's value, by kind.
         #[derive(Clone, Copy)]
+        #[expect(missing_docs, reason = "each variant is named for the type that it holds")]
         pub enum Field<'a> {
             Record(&'a dyn Record),
             OptionalRecord(&'a dyn OptionalRecord),
@@ -126,6 +127,7 @@ macro_rules! field_kinds {
         }
 
         /// A place for an attribute's value, by kind.
+        #[expect(missing_docs, reason = "as above")]
         pub enum FieldMut<'a> {
             Record(&'a mut dyn Record),
             OptionalRecord(&'a mut dyn OptionalRecord),
@@ -187,6 +189,7 @@ macro_rules! records {
     })*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[allow(missing_docs, reason = "the fields are XLA's attributes")]
         pub struct $name { $($(#[$field_doc])* pub $field: $type,)* }
 
         impl Default for $name {
@@ -222,6 +225,7 @@ macro_rules! ops {
     ) => {
         $(#[$enum_doc])*
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[expect(missing_docs, reason = "the fields are XLA's attributes")]
         pub enum $name {
             $($(#[$family_doc])* $family { op: $family_type, $($family_field: $family_field_type,)* },)*
             $(#[doc = concat!("`", $hlo, "` in HLO, `", $mlir, "` in MLIR.")] $(#[$doc])*

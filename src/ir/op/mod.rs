@@ -6,6 +6,7 @@
 #[macro_use]
 mod field;
 
+#[expect(missing_docs, reason = "the fields are XLA's, under its names")]
 mod attributes;
 mod devices;
 mod elementwise;
