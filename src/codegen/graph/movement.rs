@@ -55,7 +55,14 @@ impl Graph {
         if let Kind::View(inner) = &self[operand].kind {
             (operand, view) = (self[operand].operands[0], view.after(inner));
         }
-        let strides = view.strides(&row_major_strides(&self[operand].dims));
+        let operand_strides = row_major_strides(&self[operand].dims);
+        if let Kind::Constant(literal) = &self[operand].kind
+            && view.steps.iter().all(Option::is_none)
+        {
+            let position: i64 = view.start.iter().zip(&operand_strides).map(|(start, stride)| start * stride).sum();
+            return self.uniform(element, &dims, literal.element(position as usize).to_vec());
+        }
+        let strides = view.strides(&operand_strides);
         let in_order =
             std::iter::zip(&strides, row_major_strides(&dims)).zip(&dims).all(|((&a, b), &size)| a == b || size == 1);
         if in_order && super::product(&dims) == self[operand].len() {

@@ -209,7 +209,7 @@ impl Scheduler<'_> {
         let mut vectors = match size {
             _ if !is_simple || nest.is_scan() && nest.fold_loops().contains(&along) => 1,
             ..=10 if nest.fold.is_some() => 4,
-            ..=128 => 2,
+            _ if size as i64 <= 8 * self.target.vector_registers => 2,
             _ => 1,
         };
         let shared_loads: Vec<Expr> = varying().filter(|&expr| nest.load(expr).is_some() && in_fold(&expr)).collect();
