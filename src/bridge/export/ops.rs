@@ -276,10 +276,9 @@ impl<'c: 'a, 'a> Builder<'_, 'c, 'a> {
 
     fn call(&mut self, operation: OperationRef<'c, 'a>, is_composite: bool) -> Outcome<InstructionId> {
         let callee = self.exporter.computation(operation.callees().first().ok_or_else(|| malformed("callee"))?)?;
+        // HLO has no place for a composite's regions, and its decomposition says all that it computes.
+        let is_composite = is_composite && operation.region_count() == 0;
         if is_composite {
-            if operation.region_count() > 0 {
-                return Err(Diagnostic::new("a composite with regions has no form in HLO"));
-            }
             let name = read(operation, "name", Attribute::as_str)?.ok_or_else(|| malformed("name"))?;
             let attributes =
                 operation.find("composite_attributes").map_or_else(|| "{}".to_owned(), |it| it.to_string());

@@ -266,6 +266,7 @@ fn require_regions<'c: 'a, 'a>(operation: OperationRef<'c, 'a>, op: &Op) -> Outc
     let expected = match op {
         Op::Conditional if short_name(operation) == "if" => 2,
         Op::Conditional => found.max(1),
+        Op::Call { is_composite: true } => found,
         Op::Call { .. } | Op::CustomCall { .. } | Op::AsyncStart { .. } => 0,
         _ => op.info().calls.len(),
     };
