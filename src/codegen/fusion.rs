@@ -157,6 +157,7 @@ struct Fuser<'a> {
     required: Vec<bool>,
     /// The roots that have a reduction loop already.
     reducing: FxHashSet<NodeId>,
+    /// The concatenations that [`joined_indices`] finds.
     index_vectors: FxHashSet<NodeId>,
 }
 
@@ -391,8 +392,19 @@ fn distinct(mut uses: Vec<Use>) -> Vec<Use> {
 
 fn is_fusible(kind: &Kind) -> bool {
     use Kind::*;
-    matches!(kind, Result(_) | Iota | Map(_) | Reshape | View(_) | Pad(_) | DynamicSlice | Gather(..) | Reduce { .. })
-        || matches!(kind, Concatenate(_))
+    matches!(
+        kind,
+        Result(_)
+            | Iota
+            | Map(_)
+            | Reshape
+            | View(_)
+            | Pad(_)
+            | DynamicSlice
+            | Gather(..)
+            | Concatenate(_)
+            | Reduce { .. }
+    )
 }
 
 /// What an element of each node would cost to compute again, from the values that are likely to be stored anyway.

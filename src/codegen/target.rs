@@ -14,7 +14,7 @@ impl Target {
     /// The bytes of a core's own cache that a kernel can count on.
     pub const CACHE_BYTES: i64 = 256 << 10;
 
-    /// How many vectors wide a product's tile of accumulators is, at most.
+    /// How many vectors wide a product's tile of accumulators is, unless it has few rows.
     pub const PRODUCT_VECTORS: i64 = 2;
 
     pub fn host(threads: usize, optimize: bool) -> Self {

@@ -15,7 +15,10 @@ impl<'c> Reader<'c, '_> {
         operation: OperationRef<'c, '_>,
         operands: &[NodeId],
     ) -> Result<Nodes, Diagnostic> {
-        if let Some(results) = self.unroll(operation, operands)? {
+        let counter = self.counter(operation, operands);
+        if let Some(counter) = &counter
+            && let Some(results) = self.unroll(operation, operands, counter)?
+        {
             return Ok(results);
         }
         let carried: Vec<usize> = (0..operands.len())
@@ -35,7 +38,7 @@ impl<'c> Reader<'c, '_> {
         let (condition, body) = (read(0)?, read(1)?);
         let next = carried.iter().map(|&number| self.graph[body].results[number]).collect();
         self.graph.scope_mut(body).results = next;
-        self.graph.scope_mut(body).counter = self.counter(operation, operands).and_then(|counter| {
+        self.graph.scope_mut(body).counter = counter.and_then(|counter| {
             Some(Counter { number: carried.iter().position(|&number| number == counter.number)?, ..counter })
         });
 

@@ -38,16 +38,17 @@ impl Graph {
         let (rhs, columns) = self.batch_free_summed(rhs, &dims.rhs_batch, &dims.rhs_contracting);
         let (batch, rest) = self[lhs].dims.split_at(dims.lhs_batch.len());
         let sizes = Sizes { batch: batch.into(), depth: rest[rows.len()..].into(), rows, columns };
-        let result = match self.route(lhs, rhs, &sizes, transposed.is_some()) {
+        let route = self.route(lhs, rhs, &sizes, transposed.is_some());
+        if bytes.is_some() && matches!(route, Route::Tiles) && product(&sizes.rows) >= 8 {
+            let result = self.byte_product(lhs, rhs, sizes);
+            return self.convert_in_place(result, element);
+        }
+        // Only bytes have yet to be widened.
+        let [lhs, rhs] = [lhs, rhs].map(|operand| self.convert_in_place(operand, wide));
+        let result = match route {
             Route::Library => self.library_product(lhs, rhs, &sizes, transposed),
-            Route::Tiles if bytes.is_some() && product(&sizes.rows) >= 8 => self.byte_product(lhs, rhs, sizes),
-            route => {
-                let [lhs, rhs] = [lhs, rhs].map(|operand| self.convert_in_place(operand, wide));
-                match route {
-                    Route::Tiles => self.tiled_product(BinaryOp::Multiply.into(), lhs, rhs, &sizes),
-                    _ => self.reduced_product(lhs, rhs, &sizes),
-                }
-            }
+            Route::Tiles => self.tiled_product(BinaryOp::Multiply.into(), lhs, rhs, &sizes),
+            Route::Reduction => self.reduced_product(lhs, rhs, &sizes),
         };
         self.convert_in_place(result, element)
     }

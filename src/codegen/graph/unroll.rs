@@ -20,16 +20,17 @@ impl<'c> Reader<'c, '_> {
         &mut self,
         operation: OperationRef<'c, '_>,
         operands: &[NodeId],
+        counter: &Counter,
     ) -> Result<Option<Nodes>, Diagnostic> {
         let (condition, block) = (body(operation, 0)?, body(operation, 1)?);
-        let is_worth = |trips: &i64| {
-            self.options.optimize
-                && *trips <= MOST_TRIPS
-                && *trips as usize * block.operations().count() <= MOST_OPS
-                && block.operations().chain(condition.operations()).all(|inner| self.is_light(inner))
-        };
-        let trips = self.counter(operation, operands).map(|it| it.range.end.saturating_sub(it.range.start).max(0));
-        let Some(trips) = trips.filter(is_worth) else { return Ok(None) };
+        let trips = counter.range.end.saturating_sub(counter.range.start).max(0);
+        let is_worth = self.options.optimize
+            && trips <= MOST_TRIPS
+            && trips as usize * block.operations().count() <= MOST_OPS
+            && block.operations().chain(condition.operations()).all(|inner| self.is_light(inner));
+        if !is_worth {
+            return Ok(None);
+        }
         let mut carried = Nodes::from(operands);
         for _ in 0..trips {
             self.values.extend(block.arguments().map(|argument| argument.key()).zip(carried));

@@ -38,9 +38,8 @@ mod wire;
 
 pub use snapshot::{Snapshot, from_proto};
 
-use super::{Module, Result, Sharding};
+use super::{Instruction, Module, Result, Sharding};
 use crate::diagnostic::Diagnostic;
-use crate::hlo::Instruction;
 use crate::ir::{Literal, Op};
 use wire::{Message, Writer};
 
