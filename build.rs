@@ -2,6 +2,7 @@
 
 fn main() {
     println!("cargo::rerun-if-changed=dialect");
+    println!("cargo::rustc-check-cfg=cfg(defers_back_end)");
     #[cfg(feature = "mlir")]
     if let Err(error) = dialects::build() {
         println!("cargo::error={error}");
@@ -65,21 +66,55 @@ mod dialects {
             build.flag("-fno-rtti");
         }
         build.try_compile("hlo_bridge_dialects")?;
-        prefer_static_cpp_library(&build, &generated)
+        start_up::speed_up(&build, &generated)
     }
 
-    /// Loading the C++ library takes a quarter of a small conversion. `hlo-run` keeps it, to share with handlers.
-    fn prefer_static_cpp_library(build: &cc::Build, generated: &Path) -> Result<(), Box<dyn Error>> {
-        let archive = output(build.try_get_compiler()?.to_command().arg("-print-file-name=libstdc++.a"))?;
-        if Path::new(&archive).is_absolute() {
+    /// Starting a command can take longer than a conversion. `hlo-run` is left as it is, since it loads handlers.
+    mod start_up {
+        use super::*;
+
+        const SCRIPT: &str = "tools/hlo-opt/back_end.ld";
+        const CONVERTERS: [&str; 3] = ["hlo-opt", "hlo-to-mlir", "mlir-to-hlo"];
+
+        pub fn speed_up(build: &cc::Build, generated: &Path) -> Result<(), Box<dyn Error>> {
+            let link = |commands: &[&str], argument: &str| {
+                commands.iter().for_each(|command| println!("cargo::rustc-link-arg-bin={command}={argument}"))
+            };
+            let find = |archive: &str| -> Result<_, Box<dyn Error>> {
+                let path = output(build.try_get_compiler()?.to_command().arg(format!("-print-file-name={archive}")))?;
+                Ok(Path::new(&path).is_absolute().then_some(path))
+            };
+
+            // Each shared library takes time to load, so an archive takes its place if there is one.
             let folder = generated.join("static");
             fs::create_dir_all(&folder)?;
-            fs::write(folder.join("libstdc++.a"), format!("INPUT(\"{archive}\")"))?;
-            for command in ["hlo-opt", "hlo-to-mlir", "mlir-to-hlo"] {
-                println!("cargo::rustc-link-arg-bin={command}=-L{}", folder.display());
+            for (shared, archive) in [("libstdc++.a", "libstdc++.a"), ("libgcc_s.a", "libgcc_eh.a")] {
+                if let Some(path) = find(archive)? {
+                    fs::write(folder.join(shared), format!("INPUT(\"{path}\" -lgcc)"))?;
+                }
             }
+            link(&CONVERTERS, &format!("-L{}", folder.display()));
+            if !has_usual_linker() {
+                return Ok(());
+            }
+            for path in [find("libz.a")?, find("libzstd.a")?].into_iter().flatten() {
+                link(&["hlo-opt"], &format!("-Wl,--whole-archive,{path},--no-whole-archive"));
+            }
+            // At a fixed address, the tables of C++ classes need no relocating.
+            link(&CONVERTERS, "-no-pie");
+            link(&["hlo-opt"], &format!("-Wl,-T,{}/{SCRIPT}", env::var("CARGO_MANIFEST_DIR")?));
+            println!("cargo::rerun-if-changed={SCRIPT}");
+            println!("cargo::rustc-cfg=defers_back_end");
+            Ok(())
         }
-        Ok(())
+
+        /// Whether it is GNU's or Rust's own, on Linux. Some others read no linker scripts.
+        fn has_usual_linker() -> bool {
+            let variable = |name| env::var(name).unwrap_or_default();
+            variable("TARGET").ends_with("-linux-gnu")
+                && variable("RUSTC_LINKER").is_empty()
+                && !variable("CARGO_ENCODED_RUSTFLAGS").contains("link")
+        }
     }
 
     fn output(command: &mut Command) -> Result<String, Box<dyn Error>> {

@@ -26,6 +26,7 @@ mod program;
 pub mod runtime;
 #[cfg(feature = "mlir")]
 mod scalar;
+mod threads;
 
 #[cfg(feature = "mlir")]
 pub use program::{Format, Parsed, Program, parameter_shapes};

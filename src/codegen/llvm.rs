@@ -156,7 +156,12 @@ impl Drop for IrModule {
 }
 
 /// LLVM's code generator for this machine.
-pub struct Machine(LLVMTargetMachineRef, Message);
+pub struct Machine {
+    raw: LLVMTargetMachineRef,
+    triple: Message,
+    /// The processor that code is tuned for.
+    cpu: String,
+}
 
 // SAFETY: it belongs to no thread, and is not `Sync`.
 unsafe impl Send for Machine {}
@@ -166,17 +171,19 @@ impl Machine {
         initialize();
         // SAFETY: the target is used only if it is found, and the strings outlive the calls.
         unsafe {
-            let [triple, cpu, features] =
-                [LLVMGetDefaultTargetTriple(), LLVMGetHostCPUName(), LLVMGetHostCPUFeatures()].map(Message);
+            let (triple, cpu) = (Message(LLVMGetDefaultTargetTriple()), Message(LLVMGetHostCPUName()).text());
+            #[cfg(target_arch = "x86_64")]
+            let [base, features] = ["x86-64", &super::target::features()].map(c_string);
+            #[cfg(not(target_arch = "x86_64"))]
+            let [base, features] = [&*cpu, &Message(LLVMGetHostCPUFeatures()).text()].map(c_string);
             let (mut target, mut error) = (null_mut(), null_mut());
             if LLVMGetTargetFromTriple(triple.0, &mut target, &mut error) != 0 {
                 return Err(failure(&Message(error).text()));
             }
             let (level, code) = (LLVMCodeGenOptLevel::LLVMCodeGenLevelLess, LLVMCodeModel::LLVMCodeModelSmall);
-            Ok(Self(
-                LLVMCreateTargetMachine(target, triple.0, cpu.0, features.0, level, LLVMRelocMode::LLVMRelocPIC, code),
-                triple,
-            ))
+            let (base, features, relocation) = (base.as_ptr(), features.as_ptr(), LLVMRelocMode::LLVMRelocPIC);
+            let raw = LLVMCreateTargetMachine(target, triple.0, base, features, level, relocation, code);
+            Ok(Self { raw, triple, cpu })
         }
     }
 
@@ -192,8 +199,21 @@ impl Machine {
         let (mut buffer, mut error) = (null_mut(), null_mut());
         // SAFETY: the machine and the module are live, and the buffer is read only if it was made.
         unsafe {
-            LLVMSetTarget(module.1, self.1.0);
-            if LLVMTargetMachineEmitToMemoryBuffer(self.0, module.1, kind, &mut error, &mut buffer) != 0 {
+            LLVMSetTarget(module.1, self.triple.0);
+            let (key, cpu) = ("tune-cpu", &self.cpu);
+            let tuning = LLVMCreateStringAttribute(
+                module.0,
+                key.as_ptr().cast(),
+                key.len() as u32,
+                cpu.as_ptr().cast(),
+                cpu.len() as u32,
+            );
+            let mut function = LLVMGetFirstFunction(module.1);
+            while !function.is_null() {
+                LLVMAddAttributeAtIndex(function, llvm_sys::LLVMAttributeFunctionIndex, tuning);
+                function = LLVMGetNextFunction(function);
+            }
+            if LLVMTargetMachineEmitToMemoryBuffer(self.raw, module.1, kind, &mut error, &mut buffer) != 0 {
                 return Err(failure(&Message(error).text()));
             }
             let bytes =
@@ -207,7 +227,7 @@ impl Machine {
 impl Drop for Machine {
     fn drop(&mut self) {
         // SAFETY: it is ours to free.
-        unsafe { LLVMDisposeTargetMachine(self.0) };
+        unsafe { LLVMDisposeTargetMachine(self.raw) };
     }
 }
 
@@ -264,5 +284,5 @@ impl Drop for Jit {
 }
 
 fn c_string(name: &str) -> CString {
-    CString::new(name).expect("our symbols have no NUL")
+    CString::new(name).expect("our names have no NUL")
 }

@@ -46,11 +46,10 @@ pub struct CompileOptions {
 
 impl Default for CompileOptions {
     fn default() -> Self {
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             entry: "main".into(),
             input_shapes: None,
-            threads,
+            threads: crate::threads::cores(),
             registry: ffi::Registry::default(),
             fill_elided: None,
             optimize: true,

@@ -54,3 +54,19 @@ pub fn byte_dot_lanes() -> i64 {
     }
     0
 }
+
+/// The host's extensions that generated code can use, as LLVM names them.
+///
+/// LLVM takes a millisecond to work out what the host's whole list implies, so this has none that it can do without.
+#[cfg(target_arch = "x86_64")]
+pub fn features() -> String {
+    macro_rules! detected {
+        ($($name:tt)*) => { [$((is_x86_feature_detected!($name), concat!("+", $name))),*] };
+    }
+    let features = detected!(
+        "popcnt" "lzcnt" "bmi1" "bmi2" "movbe" "sse4.2" "avx" "avx2" "fma" "f16c" "avxvnni" "gfni"
+        "avx512bw" "avx512cd" "avx512dq" "avx512vl" "avx512vbmi" "avx512vnni" "avx512vpopcntdq"
+    );
+    let present: Vec<_> = features.iter().filter(|(is_present, _)| *is_present).map(|&(_, name)| name).collect();
+    present.join(",").replace("bmi1", "bmi")
+}

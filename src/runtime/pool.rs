@@ -1,6 +1,7 @@
 //! The threads that kernels run on. They spin for a moment after each job, so that the next one starts at once, and
 //! then sleep.
 
+use crate::threads;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
@@ -30,12 +31,9 @@ static WORKERS: Mutex<Vec<Thread>> = Mutex::new(Vec::new());
 
 /// Starts workers until there are enough for `threads`, counting the caller, or the system refuses.
 pub fn reserve(threads: usize) {
-    let mut workers = WORKERS.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    let mut workers = threads::lock(&WORKERS);
     for number in workers.len() + 1..threads {
-        let Ok(worker) = thread::Builder::new().name(format!("hlo-bridge-{number}")).spawn(move || serve(number))
-        else {
-            return;
-        };
+        let Ok(worker) = threads::spawn(move || serve(number)) else { return };
         workers.push(worker.thread().clone());
     }
 }

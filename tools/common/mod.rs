@@ -7,6 +7,7 @@ pub use output::write;
 pub use progress::{note, stage};
 
 use clap::{Arg, ArgMatches, Parser};
+use corosensei::stack::DefaultStack;
 use hlo_bridge::{Format, Program};
 use std::io::{self, IsTerminal, Read};
 use std::path::PathBuf;
@@ -68,6 +69,9 @@ pub fn keep<T>(value: T) -> &'static mut T {
 
 /// Parses the command line, runs the command, and exits.
 pub fn main<Arguments: Parser>(run: fn(Arguments) -> Result<(), Failure>) {
+    // Helper threads then get huge pages from the start, as this one does.
+    // SAFETY: there is no other thread yet.
+    unsafe { libmimalloc_sys::mi_option_set(libmimalloc_sys::mi_option_eager_commit_delay, 0) };
     let completions = Arg::new("completions")
         .long("completions")
         .value_name("SHELL")
@@ -77,7 +81,10 @@ pub fn main<Arguments: Parser>(run: fn(Arguments) -> Result<(), Failure>) {
     let mut command = Arguments::command().version(env!("CARGO_PKG_VERSION")).arg(completions);
     let matches = command.get_matches_mut();
     progress::start();
-    stacker::grow(STACK_BYTES, || exit(dispatch(command, &matches, run)))
+    match DefaultStack::new(STACK_BYTES) {
+        Ok(stack) => corosensei::on_stack(stack, || exit(dispatch(command, &matches, run))),
+        Err(error) => exit(Err(failure(command.get_name(), format_args!("cannot make a stack: {error}")))),
+    }
 }
 
 fn dispatch<Arguments: Parser>(

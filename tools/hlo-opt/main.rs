@@ -1,7 +1,9 @@
 //! Reads a program, runs named passes, and prints any stage.
 
+mod back_end;
+#[path = "../common/mod.rs"]
 mod common;
-#[path = "common/shapes.rs"]
+#[path = "../common/shapes.rs"]
 mod shapes;
 
 use common::{Failure, Input, keep, note};
@@ -203,6 +205,7 @@ impl Arguments {
     }
 
     fn code_printer(&self, parsed: Parsed<'static>, stage: Stage) -> Result<Printer, Diagnostic> {
+        back_end::start();
         let module = parsed.into_mlir(context(), &ImportOptions::default())?;
         let text =
             self.timed("generate code", || codegen::emit(context(), module, &CompileOptions::default(), stage))?;
@@ -210,6 +213,9 @@ impl Arguments {
     }
 
     fn run_pass(&self, pass: NamedPass, module: &mut Module<'static>) -> Result<(), Diagnostic> {
+        if pass.name == codegen::LOWER_TO_LLVM.name {
+            back_end::start();
+        }
         let manager = PassManager::new(context());
         manager.add_pass(pass.create());
         self.timed(pass.name, || mlir::run_passes(&manager, module))?;
