@@ -1,4 +1,7 @@
-// What MLIR's C API lacks: parsing that remembers where each op stood, buffered printing, and the bytes of a constant.
+// What MLIR's C API lacks: parsing that remembers where each op stood, buffered printing, ops made from a model,
+// and the bytes of a constant.
+
+#include "OpSyntax.h"
 
 #include "mlir/AsmParser/AsmParser.h"
 #include "mlir/AsmParser/AsmParserState.h"
@@ -52,8 +55,26 @@ extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, 
 extern "C" void hloBridgePrint(MlirOperation op, MlirOpPrintingFlags flags, MlirStringCallback write, void *data) {
   detail::CallbackOstream stream(write, data);
   stream.SetBufferSize(1 << 16);
+  hlo_bridge::TypeTexts texts;
   unwrap(op)->print(stream, *unwrap(flags));
   stream.flush();
+}
+
+// An op with the name and attributes of `model`, which is several times quicker than building one from its parts. It
+// takes over the regions.
+extern "C" MlirOperation hloBridgeOperationCreateLike(MlirOperation model, MlirLocation location, size_t operandCount,
+                                                      const MlirValue *operands, size_t resultCount,
+                                                      const MlirType *results, size_t regionCount,
+                                                      const MlirRegion *regions) {
+  SmallVector<Value> values;
+  SmallVector<Type> types;
+  Operation *like = unwrap(model);
+  Operation *op = Operation::create(unwrap(location), like->getName(), unwrapList(resultCount, results, types),
+                                    unwrapList(operandCount, operands, values), like->getRawDictionaryAttrs(),
+                                    like->getPropertiesStorage(), {}, regionCount);
+  for (size_t index = 0; index < regionCount; ++index)
+    op->getRegion(index).takeBody(*std::unique_ptr<Region>(unwrap(regions[index])));
+  return wrap(op);
 }
 
 // A location that prints as `location` and also holds `place`.

@@ -4,7 +4,20 @@
 
 namespace hlo_bridge {
 
-static void writeTypes(const Writer &writer, TypeRange types) { llvm::interleaveComma(types, writer.printer); }
+void TypeTexts::write(AsmPrinter &printer, Type type) {
+  if (!current)
+    return printer.printType(type);
+  auto [entry, isNew] = current->texts.try_emplace(type);
+  if (auto tensor = isNew ? dyn_cast<RankedTensorType>(type) : nullptr)
+    if (!tensor.getEncoding() && tensor.getElementType().isIntOrFloat())
+      llvm::raw_string_ostream(entry->second) << type;
+  entry->second.empty() ? printer.printType(type) : void(printer.getStream() << entry->second);
+}
+
+static void writeTypes(const Writer &writer, TypeRange types) {
+  llvm::interleaveComma(types, writer.printer.getStream(), [&](Type type) { TypeTexts::write(writer.printer, type); });
+}
+
 static void writeValues(const Writer &writer, ValueRange values) { opPrinter(writer).printOperands(values); }
 
 bool allAre(ValueRange values, Type type) {
@@ -72,7 +85,14 @@ ParseResult readSignature(OpReader &reader, const Element &) {
   return success();
 }
 
-void writeSignature(const Writer &writer, const Element &) { opPrinter(writer).printFunctionalType(writer.op); }
+void writeSignature(const Writer &writer, const Element &) {
+  if (writer.op->getNumResults() != 1 || !isa<TensorType>(writer.op->getResult(0).getType()))
+    return opPrinter(writer).printFunctionalType(writer.op);
+  writer.printer.getStream() << '(';
+  writeTypes(writer, writer.op->getOperandTypes());
+  writer.printer.getStream() << ") -> ";
+  writeTypes(writer, writer.op->getResultTypes());
+}
 
 // A whole signature, or else one type, from which `derive` works out the others.
 static ParseResult readShortSignature(OpReader &reader, function_ref<ParseResult(Type)> derive) {
@@ -102,7 +122,7 @@ static ParseResult readType(OpReader &reader, const Element &) {
 
 static void writeType(const Writer &writer, const Element &element) {
   Type result = soleResult(writer);
-  result &&allAre(writer.op->getOperands(), result) ? writer.printer.printType(result)
+  result &&allAre(writer.op->getOperands(), result) ? TypeTexts::write(writer.printer, result)
                                                     : writeSignature(writer, element);
 }
 

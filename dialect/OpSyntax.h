@@ -16,6 +16,20 @@ template <ParseResult (*read)(OpReader &, const Element &)> ParseResult ofOp(Rea
   return read(static_cast<OpReader &>(reader), element);
 }
 
+// While one exists, the ops that its thread prints have MLIR spell each plain tensor type only once.
+class TypeTexts {
+public:
+  TypeTexts() : outer(std::exchange(current, this)) {}
+  ~TypeTexts() { current = outer; }
+  static void write(AsmPrinter &printer, Type type);
+
+private:
+  static inline thread_local TypeTexts *current = nullptr;
+  TypeTexts *outer;
+  // Empty for a type that may need an alias.
+  DenseMap<Type, std::string> texts;
+};
+
 bool allAre(ValueRange values, Type type);
 ParseResult readOperands(OpReader &reader, const Element &);
 ParseResult readKeywordAttributes(OpReader &reader, const Element &);

@@ -1,8 +1,12 @@
 //! Threads for jobs that may take only a millisecond.
 
+use std::collections::BTreeMap;
 use std::io;
-use std::panic::resume_unwind;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError, mpsc};
 use std::thread::{Builder, JoinHandle};
 
 /// LLVM recurses over long chains of instructions, and a parser over nested syntax.
@@ -20,12 +24,40 @@ pub fn cores() -> usize {
 }
 
 /// Runs `own`, and meanwhile `other` on another core. If that has not begun by then, it runs here.
+#[cfg(feature = "mlir")]
 pub fn join<A: Send, B>(other: impl FnOnce() -> A + Send, own: impl FnOnce() -> B) -> (A, B) {
     let other = Mutex::new(Some(other));
     let take = || lock(&other).take();
     let run = || take().map(|other| other());
     let (helped, (own, left)) = with_helpers(1, run, || (own(), run()));
     (helped.into_iter().flatten().chain(left).next().expect("one side takes the job"), own)
+}
+
+/// Makes `count` numbered things on all cores, and passes them to `take` in order. Only a few exist at once.
+pub fn in_order<T: Send>(
+    count: usize,
+    make: impl Fn(usize) -> T + Sync,
+    mut take: impl FnMut(T) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    let (next, (sender, receiver)) = (AtomicUsize::new(0), mpsc::sync_channel(2 * cores()));
+    let claim = || Some(next.fetch_add(1, Relaxed)).filter(|&number| number < count);
+    // A panic is sent on too, since its number would otherwise be awaited for ever.
+    let attempt = |number| (number, catch_unwind(AssertUnwindSafe(|| make(number))));
+    let help = || std::iter::from_fn(claim).try_for_each(|number| sender.send(attempt(number))).is_ok();
+    let take_all = || {
+        let (receiver, mut early) = (receiver, BTreeMap::new());
+        (0..count).try_for_each(|wanted| {
+            loop {
+                if let Some(made) = early.remove(&wanted) {
+                    return take(std::thread::Result::unwrap_or_else(made, |panic| resume_unwind(panic)));
+                }
+                let made_here = || (early.len() < 2 * cores()).then(claim)?.map(attempt);
+                let made = receiver.try_recv().ok().or_else(made_here).or_else(|| receiver.recv().ok());
+                early.extend(made);
+            }
+        })
+    };
+    with_helpers(count.min(cores()).saturating_sub(1), help, take_all).1
 }
 
 /// Runs `own`, and meanwhile `help` on `count` threads, or on as many as the system grants.

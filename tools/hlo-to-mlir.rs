@@ -35,11 +35,8 @@ fn main() {
         let program = keep(input.read()?);
         common::stage("converting");
         let dialect = if dialect == "mhlo" { Dialect::Mhlo } else { Dialect::Stablehlo };
-        let context = &*keep(mlir::context());
-        let parsed = program.parse_once(|| context)?;
         let options = ImportOptions { dialect, debug_info, forget_positions: true };
-        let module = parsed.verify().and_then(|()| parsed.into_dialect(context, &options));
-        let module = keep(module.map_err(|error| program.report(error))?);
+        let module = keep(program.convert_to_mlir(|| keep(mlir::context()), &options)?);
         common::write(output.as_deref(), |out| mlir::print(module, PrintOptions { generic, debug_info, bytecode }, out))
     });
 }

@@ -7,7 +7,7 @@ mod shapes;
 use common::{Failure, Input, keep};
 use hlo_bridge::{hlo, mlir};
 use shapes::InputShapes;
-use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::mem::ManuallyDrop;
 use std::path::PathBuf;
 
@@ -34,13 +34,13 @@ fn main() {
     common::main(|Arguments { input, output, emit, shapes }| -> Result<(), Failure> {
         let program = keep(input.read()?);
         common::stage("converting");
-        let context = ManuallyDrop::new(mlir::context());
-        let mut parsed = ManuallyDrop::new(program.parse_once(|| &context)?);
-        let module = parsed.verify().and_then(|()| parsed.to_hlo(shapes.get()).map(Cow::into_owned));
-        let module = keep(module.map_err(|error| program.report(error))?);
+        let context = ManuallyDrop::new(LazyCell::new(mlir::context));
+        let (module, source) =
+            program.convert(|| &context, |parsed| parsed.verify().and_then(|()| parsed.into_hlo(shapes.get())))?;
+        let (module, source) = (keep(module), ManuallyDrop::new(source));
         if emit == "proto" {
             // A proto is built in memory, where MLIR's copy of the constants makes room for it.
-            drop(ManuallyDrop::into_inner(parsed));
+            drop(ManuallyDrop::into_inner(source));
             drop(ManuallyDrop::into_inner(context));
             let bytes = hlo::to_proto(module).map_err(|error| program.report(error))?;
             return common::write(output.as_deref(), |out| out.write_all(&bytes));

@@ -4,6 +4,7 @@ use super::notes::Notes;
 use super::{InstructionId, Module, Sharding};
 use crate::ir::Dims;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 /// Notes from a framework, which XLA passes along.
 pub type FrontendAttributes = BTreeMap<String, String>;
@@ -62,10 +63,10 @@ pub struct Metadata {
 
 impl Metadata {
     /// The metadata as an instruction holds it.
-    pub fn unless_empty(self) -> Option<Box<Self>> {
+    pub fn unless_empty(self) -> Option<Arc<Self>> {
         let mut is_empty = true;
         self.notes(false, |_, _, _| is_empty = false);
-        (!is_empty).then(|| Box::new(self))
+        (!is_empty).then(|| Arc::new(self))
     }
 }
 

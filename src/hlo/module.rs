@@ -8,7 +8,7 @@ use crate::ir::rules::Signature;
 use crate::ir::{Dims, Op, Shape};
 use smallvec::SmallVec;
 use std::ops::{Index, IndexMut};
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 /// A computation's place in [`Module::computations`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -128,8 +128,8 @@ pub struct Instruction {
     /// In the order of [`crate::ir::op::OpInfo::calls`]. An `async-update` or `async-done` has none if its
     /// operand shows which op it continues.
     pub called: SmallVec<[ComputationId; 2]>,
-    /// Where it came from in the user's program.
-    pub metadata: Option<Box<Metadata>>,
+    /// Where it came from in the user's program. Instructions share it, so change it through [`Arc::make_mut`].
+    pub metadata: Option<Arc<Metadata>>,
     /// What few instructions have. Reach it through [`Self::annotations()`] and [`Self::annotations_mut`].
     pub annotations: Option<Box<Annotations>>,
     /// Where it stands in the text that it was read from.

@@ -2,8 +2,8 @@
 
 use super::decode::Decoder;
 use super::prelude::*;
-use super::sys;
-use crate::ir::{ElementType, Shape};
+use super::{NewOp, sys};
+use crate::ir::{ArrayShape, ElementType, Op, Shape};
 use melior::ir::{Attribute, Location, Module, Operation, OperationRef, Region, Type, Value};
 use melior::{Context, ContextRef};
 use mlir_sys::*;
@@ -49,6 +49,10 @@ pub struct Codec<'c> {
     pub(super) shapes: RefCell<FxHashMap<usize, (Shape, usize)>>,
     /// By the address of the op's name.
     pub(super) decoders: RefCell<FxHashMap<usize, Option<Decoder>>>,
+    /// For each dialect, the ops to copy. They have no operands, and are in no block.
+    pub(super) models: [RefCell<FxHashMap<Op, Operation<'c>>>; 2],
+    /// Those of static arrays.
+    pub(super) tensor_types: RefCell<FxHashMap<ArrayShape, Type<'c>>>,
 }
 
 impl<'c> Codec<'c> {
@@ -70,6 +74,8 @@ impl<'c> Codec<'c> {
             element_types: [const { OnceCell::new() }; _],
             shapes: RefCell::default(),
             decoders: RefCell::default(),
+            models: Default::default(),
+            tensor_types: RefCell::default(),
         }
     }
 
@@ -135,6 +141,26 @@ impl<'c> Codec<'c> {
                 mlirOperationStateAddAttributes(&mut state, attributes.len() as isize, attributes.as_ptr());
             }
             Operation::from_raw(mlirOperationCreate(&mut state))
+        }
+    }
+
+    /// An op with the name and attributes of another.
+    pub(super) fn operation_like(&self, model: &Operation<'c>, new: NewOp<'c, '_>) -> Operation<'c> {
+        let operands: SmallVec<[_; 8]> = new.operands.iter().map(Value::to_raw).collect();
+        let results: SmallVec<[_; 8]> = new.results.iter().map(Type::to_raw).collect();
+        let regions: Vec<_> = new.regions.into_iter().map(Region::into_raw).collect();
+        // SAFETY: slices go with their lengths and are copied. The op takes over the regions.
+        unsafe {
+            Operation::from_raw(sys::hloBridgeOperationCreateLike(
+                model.to_raw(),
+                new.location.to_raw(),
+                operands.len(),
+                operands.as_ptr(),
+                results.len(),
+                results.as_ptr(),
+                regions.len(),
+                regions.as_ptr(),
+            ))
         }
     }
 }

@@ -62,8 +62,8 @@ impl<'c> Codec<'c> {
             shape => return Err(Diagnostic::new(format!("a constant must be a static tensor, not {shape}"))),
         };
         let Some(bytes) = stored_bytes(attribute) else { return Ok(Literal::Elided(shape)) };
-        let mismatch = Diagnostic::new(format!("{} bytes of data do not make a constant of {shape}", bytes.len()));
-        let count = if is_splat(attribute) { 1 } else { shape.element_count().ok_or_else(|| mismatch.clone())? };
+        let mismatch = || Diagnostic::new(format!("{} bytes of data do not make a constant of {shape}", bytes.len()));
+        let count = if is_splat(attribute) { 1 } else { shape.element_count().ok_or_else(mismatch)? };
         let data = match shape.element.bits() {
             // A resource has a byte for each boolean, and a dense attribute a bit.
             1 if is_resource => bytes.iter().map(|&byte| u8::from(byte != 0)).collect(),
@@ -72,7 +72,7 @@ impl<'c> Codec<'c> {
             _ => bytes.to_vec(),
         };
         let fits = count.checked_mul(shape.element.bytes()) == Some(data.len());
-        ArrayLiteral::new(shape, data).filter(|_| fits).map(Literal::Array).ok_or(mismatch)
+        ArrayLiteral::new(shape.clone(), data).filter(|_| fits).map(Literal::Array).ok_or_else(mismatch)
     }
 
     /// A number, as `chlo.constant_like` holds one, as a tensor of rank 0.

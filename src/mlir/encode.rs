@@ -36,6 +36,23 @@ impl<'c> Codec<'c> {
 
     /// The same with more attributes, such as a call's `callee`.
     pub fn create_with(&self, new: NewOp<'c, '_>, more: &[(&str, Attribute<'c>)]) -> Outcome<Operation<'c>> {
+        // The name or attributes of these follow from more than the `Op`, or seldom recur.
+        if !more.is_empty() || matches!(new.op, Op::Conditional | Op::AfterAll | Op::Scan { .. } | Op::Constant { .. })
+        {
+            return self.encode(new, more);
+        }
+        let models = &self.models[new.dialect as usize];
+        if let Some(model) = models.borrow().get(new.op) {
+            return Ok(self.operation_like(model, new));
+        }
+        let model = self.encode(NewOp { operands: &[], results: &[], regions: Vec::new(), ..new }, &[])?;
+        let op = new.op.clone();
+        let operation = self.operation_like(&model, new);
+        models.borrow_mut().insert(op, model);
+        Ok(operation)
+    }
+
+    fn encode(&self, new: NewOp<'c, '_>, more: &[(&str, Attribute<'c>)]) -> Outcome<Operation<'c>> {
         let name = self.name_for(&new)?;
         let mut writer = Writer::new(self, &name);
         writer.op(&new).map_err(|error| Diagnostic::new(format!("{}: {error}", new.op.name())))?;

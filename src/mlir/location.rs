@@ -29,6 +29,11 @@ pub(super) fn split(location: Location) -> Option<(Span, Location)> {
     (!plain.ptr.is_null()).then(|| (span, unsafe { Location::from_raw(plain) }))
 }
 
+/// A location without the place that it may hold.
+pub(crate) fn unplaced(location: Location) -> Location {
+    split(location).map_or(location, |(_, plain)| plain)
+}
+
 /// A range of lines and columns in a source file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Frame<'c> {
@@ -58,7 +63,7 @@ pub enum LocationKind<'c> {
 impl<'c> LocationKind<'c> {
     /// Takes a location apart.
     pub fn of(location: Location<'c>) -> Self {
-        match Self::with_input(split(location).map_or(location, |(_, plain)| plain)) {
+        match Self::with_input(unplaced(location)) {
             Self::File(Frame { file: INPUT, .. }) => Self::Unknown,
             kind => kind,
         }

@@ -34,9 +34,9 @@ pub use encode::NewOp;
 pub(crate) use extras::{backend_config, bitcast_layouts, functions, layout, result_layouts};
 pub use handles::{BlockExt, OperationExt, OperationKey, ValueExt, ValueKey, ValueMap};
 pub use location::position;
-pub(crate) use location::{Frame, LocationKind};
-pub(crate) use text::is_bytecode;
+pub(crate) use location::{Frame, LocationKind, unplaced};
 pub use text::{PrintOptions, parse, parse_attribute, print};
+pub(crate) use text::{is_bytecode, parse_without_places};
 
 /// The traits that give melior's handles their methods.
 pub mod prelude {

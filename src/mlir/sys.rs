@@ -29,6 +29,16 @@ unsafe extern "C" {
         write: mlir_sys::MlirStringCallback,
         data: *mut std::ffi::c_void,
     );
+    pub fn hloBridgeOperationCreateLike(
+        model: mlir_sys::MlirOperation,
+        location: MlirLocation,
+        operand_count: usize,
+        operands: *const mlir_sys::MlirValue,
+        result_count: usize,
+        results: *const MlirType,
+        region_count: usize,
+        regions: *const mlir_sys::MlirRegion,
+    ) -> mlir_sys::MlirOperation;
     pub fn hloBridgePlacedLocationGet(place: usize, location: MlirLocation) -> MlirLocation;
     pub fn hloBridgePlacedLocationSplit(location: MlirLocation, place: &mut usize) -> MlirLocation;
     pub fn hloBridgeElementsGetBytes(attribute: MlirAttribute, bytes: &mut MlirStringRef) -> bool;

@@ -18,18 +18,28 @@ pub fn is_bytecode(source: &[u8]) -> bool {
 
 /// Reads text, bytecode or a StableHLO portable artifact, and checks it with [`verify_structure`].
 pub fn parse<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
-    let module = if is_bytecode(source) { bytecode::read(context, source) } else { parse_text(context, source) }?;
+    parse_any(context, source, true)
+}
+
+/// The same, but sooner: an op with a `loc(...)` of its own has no [position](super::position) in the text.
+pub(crate) fn parse_without_places<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
+    parse_any(context, source, false)
+}
+
+fn parse_any<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Result<Module<'c>, Diagnostic> {
+    let module =
+        if is_bytecode(source) { bytecode::read(context, source) } else { parse_text(context, source, with_places) }?;
     verify_structure(module.as_operation())?;
     Ok(module)
 }
 
-fn parse_text<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
+fn parse_text<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Result<Module<'c>, Diagnostic> {
     let has_locations = scan(source)?;
     // The lexer stops at a NUL.
     let mut buffer = [source, b"\0"].concat();
     booleans::pack_text(&mut buffer);
     // An op with a `loc(...)` of its own would otherwise forget where it stands.
-    let place = has_locations.then_some(location::pack as _);
+    let place = (has_locations && with_places).then_some(location::pack as _);
     // SAFETY: the text is followed by a NUL, and the module copies what it keeps of it.
     let (module, error) = capture_error(context, || unsafe {
         let source = sys::lend(&buffer[..source.len()]);

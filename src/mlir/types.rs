@@ -208,9 +208,14 @@ impl<'c> Codec<'c> {
 
     /// The tensor type of an array.
     pub fn tensor_type(&self, array: &ArrayShape, dialect: Dialect) -> Result<Type<'c>, Diagnostic> {
+        if let Some(&known) = self.tensor_types.borrow().get(array) {
+            return Ok(known);
+        }
         let element = self.element_type(array.element)?;
         if array.is_static() {
-            return Ok(self.ranked_tensor(&array.dims, element, None));
+            let ty = self.ranked_tensor(&array.dims, element, None);
+            self.tensor_types.borrow_mut().insert(array.clone(), ty);
+            return Ok(ty);
         }
         let only = |dynamic: bool| -> Dims {
             let keep = |(dimension, &size)| {

@@ -13,13 +13,17 @@ use crate::diagnostic::{Diagnostic, Report, Span};
 use crate::ir::{ArrayShape, Literal};
 use crate::mlir::Dialect;
 use crate::runtime::Executable;
-use crate::{hlo, mlir, passes};
+use crate::{hlo, mlir, passes, threads};
 use melior::Context;
 use melior::ir::Module;
 use melior::ir::operation::OperationMutLike;
 use melior::pass::PassManager;
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::path::Path;
+
+/// The bytes of HLO that take longer to parse than a thread does to start.
+const WORTH_A_THREAD: usize = 32 << 10;
 
 /// The contents of a program's file. Its methods parse and verify it, and report errors with the file's name and line.
 ///
@@ -95,16 +99,7 @@ impl Program {
 
     /// Parses the program, without checking its ops' shapes. `context` is called only for MLIR.
     pub fn parse<'c>(&self, context: impl FnOnce() -> &'c Context) -> Result<Parsed<'c>, Report> {
-        let parsed = match self.format {
-            Format::Hlo => self.text().and_then(hlo::parse).map(|module| Parsed::Hlo(module.into())),
-            Format::Proto => {
-                hlo::Snapshot::from_proto(&self.source).map(|snapshot| Parsed::Hlo(snapshot.module.into()))
-            }
-            Format::Mlir => {
-                mlir::parse(context(), &self.source).map(|module| Parsed::Mlir(self.note_platforms(module)))
-            }
-        };
-        parsed.map_err(|error| self.report(format::explain(error, &self.source, self.format)))
+        self.parse_with(|| mlir::parse(context(), &self.source))
     }
 
     /// As [`Self::parse`], for the last time: it frees a binary source, which errors do not quote.
@@ -116,20 +111,57 @@ impl Program {
         Ok(parsed)
     }
 
+    /// Passes the result of [`Self::parse_once`] to `job`, and is quicker for MLIR text: its ops get their positions
+    /// only if the job fails, which is then done again.
+    pub fn convert<'c, T>(
+        &mut self,
+        context: impl Fn() -> &'c Context,
+        job: impl Fn(Parsed<'c>) -> Result<T, Diagnostic>,
+    ) -> Result<T, Report> {
+        if let Some(converted) = self.attempt(&context, &job) {
+            return Ok(converted);
+        }
+        job(self.parse_once(context)?).map_err(|error| self.report(error))
+    }
+
+    /// The verified program in the dialect that `options` names, whichever it was in. It frees a binary source.
+    pub fn convert_to_mlir<'c>(
+        &mut self,
+        context: impl FnOnce() -> &'c Context,
+        options: &ImportOptions,
+    ) -> Result<Module<'c>, Report> {
+        if self.format == Format::Mlir {
+            let context = context();
+            return self
+                .convert(|| context, |parsed| parsed.verify().and_then(|()| parsed.into_dialect(context, options)));
+        }
+        let (module, context) = self.hlo_beside(context, options.dialect)?;
+        if !self.is_text() {
+            self.source = Vec::new();
+        }
+        bridge::import(context, &module, options).map_err(|error| self.report(error))
+    }
+
     /// The verified program as HLO. `input_shapes` fixes symbolic dimensions.
     pub fn to_hlo(&self, input_shapes: Option<&[ArrayShape]>) -> Result<hlo::Module, Report> {
-        let context = mlir::context();
-        let mut parsed = self.parse(|| &context)?;
-        parsed
-            .verify()
-            .and_then(|()| parsed.to_hlo(input_shapes).map(Cow::into_owned))
-            .map_err(|error| self.report(error))
+        let context = LazyCell::new(mlir::context);
+        let job =
+            |parsed: Parsed| parsed.verify().and_then(|()| parsed.into_hlo(input_shapes)).map(|(module, _)| module);
+        match self.attempt(|| &context, job) {
+            Some(module) => Ok(module),
+            None => job(self.parse(|| &context)?).map_err(|error| self.report(error)),
+        }
     }
 
     /// The verified program as MLIR. `options` apply if it is HLO.
     pub fn to_mlir<'c>(&self, context: &'c Context, options: &ImportOptions) -> Result<Module<'c>, Report> {
-        let parsed = self.parse(|| context)?;
-        parsed.verify().and_then(|()| parsed.into_mlir(context, options)).map_err(|error| self.report(error))
+        let module = if self.format == Format::Mlir {
+            let parsed = self.parse(|| context)?;
+            parsed.verify().and_then(|()| parsed.into_mlir(context, options))
+        } else {
+            bridge::import(context, &self.hlo_beside(|| context, options.dialect)?.0, options)
+        };
+        module.map_err(|error| self.report(error))
     }
 
     /// Compiles the program for this machine.
@@ -145,6 +177,60 @@ impl Program {
             return Ok(Vec::new());
         }
         hlo::Snapshot::from_proto(&self.source).map(|snapshot| snapshot.arguments).map_err(|error| self.report(error))
+    }
+
+    fn parse_with<'c>(
+        &self,
+        parse_mlir: impl FnOnce() -> Result<Module<'c>, Diagnostic>,
+    ) -> Result<Parsed<'c>, Report> {
+        match self.format {
+            Format::Mlir => {
+                parse_mlir().map(|module| Parsed::Mlir(self.note_platforms(module))).map_err(|it| self.explain(it))
+            }
+            _ => self.parse_hlo().map(|module| Parsed::Hlo(module.into())),
+        }
+    }
+
+    fn parse_hlo(&self) -> Result<hlo::Module, Report> {
+        let module = match self.format {
+            Format::Proto => hlo::Snapshot::from_proto(&self.source).map(|snapshot| snapshot.module),
+            _ => self.text().and_then(hlo::parse),
+        };
+        module.map_err(|error| self.explain(error))
+    }
+
+    /// Parses and verifies HLO, and meanwhile readies a context for it.
+    fn hlo_beside<'c>(
+        &self,
+        context: impl FnOnce() -> &'c Context,
+        dialect: Dialect,
+    ) -> Result<(hlo::Module, &'c Context), Report> {
+        let read = || {
+            let module = self.parse_hlo()?;
+            hlo::verify(&module).map(|()| module).map_err(|error| self.report(error))
+        };
+        let ready = || {
+            let context = context();
+            ["func", dialect.name()].into_iter().for_each(|name| _ = context.get_or_load_dialect(name));
+            context
+        };
+        let (module, context) =
+            if self.source.len() < WORTH_A_THREAD { (read(), ready()) } else { threads::join(read, ready) };
+        Ok((module?, context))
+    }
+
+    /// Does a job on MLIR text whose ops have no positions. `None` for any other program, or if it fails.
+    fn attempt<'c, T>(
+        &self,
+        context: impl FnOnce() -> &'c Context,
+        job: impl FnOnce(Parsed<'c>) -> Result<T, Diagnostic>,
+    ) -> Option<T> {
+        let is_mlir_text = self.format == Format::Mlir && self.is_text();
+        job(is_mlir_text.then(|| self.parse_with(|| mlir::parse_without_places(context(), &self.source)))?.ok()?).ok()
+    }
+
+    fn explain(&self, error: Diagnostic) -> Report {
+        self.report(format::explain(error, &self.source, self.format))
     }
 
     fn note_platforms<'c>(&self, mut module: Module<'c>) -> Module<'c> {
@@ -191,6 +277,21 @@ impl<'c> Parsed<'c> {
                 bridge::export(module).map(Cow::Owned)
             }
         }
+    }
+
+    /// As [`Self::to_hlo`], with no copy. The MLIR that it came from is returned too, for the caller to free or not.
+    pub fn into_hlo(
+        mut self,
+        input_shapes: Option<&[ArrayShape]>,
+    ) -> Result<(hlo::Module, Option<Module<'c>>), Diagnostic> {
+        let exported = match self.to_hlo(input_shapes)? {
+            Cow::Owned(module) => module,
+            Cow::Borrowed(_) => hlo::Module::default(),
+        };
+        Ok(match self {
+            Self::Hlo(module) => (*module, None),
+            Self::Mlir(module) => (exported, Some(module)),
+        })
     }
 
     /// Imports the program, or else respells its ops in the dialect that `options` names.

@@ -12,11 +12,12 @@ use crate::ir::{Dims, Shape};
 use crate::mlir::prelude::*;
 use melior::ir::{Attribute, Location, OperationRef};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// What an op carries, in the terms of HLO.
 #[derive(Clone, Default)]
 pub(super) struct Notes<'c> {
-    pub metadata: Option<Box<Metadata>>,
+    pub metadata: Option<Arc<Metadata>>,
     pub annotations: Option<Box<Annotations>>,
     /// The result with its layouts.
     pub shape: Option<Shape>,
@@ -70,7 +71,7 @@ impl<'c: 'a, 'a> Exporter<'c, 'a> {
                     notes.predecessors = each(value, Attribute::as_str).ok_or_else(|| malformed(name))?
                 }
                 names::STATISTICS => notes.annotations().statistics = optional(name, Some(value), statistics)?,
-                names::METADATA => other_metadata(value, notes.metadata.get_or_insert_default()),
+                names::METADATA => other_metadata(value, Arc::make_mut(notes.metadata.get_or_insert_default())),
                 names::PARAMETER_REPLICATION => {
                     notes.annotations().parameter_replication =
                         optional(name, Some(value), |it| each(it, Attribute::as_bool))?
@@ -85,7 +86,7 @@ impl<'c: 'a, 'a> Exporter<'c, 'a> {
         if let Some(payload) =
             notes.annotations.as_mut().and_then(|it| it.frontend_attributes.remove("xla_metadata_payload"))
         {
-            notes.metadata.get_or_insert_default().payload = Some(payload.into_bytes());
+            Arc::make_mut(notes.metadata.get_or_insert_default()).payload = Some(payload.into_bytes());
         }
         notes.origin = notes.origin.map(|(origin, _)| (origin, call_hierarchy));
         Ok(notes)

@@ -1,17 +1,20 @@
 //! Reads locations, in the forms that JAX and XLA use, into metadata and stack frames.
 
 use crate::hlo::{FileLocation, Metadata, StackFrame, StackFrames};
-use crate::mlir::Frame;
 use crate::mlir::LocationKind::{self, CallSite, File, Fused, Name, Unknown};
+use crate::mlir::{self, Frame};
 use melior::ir::Location;
 use rustc_hash::FxHashMap;
 use std::hash::Hash;
+use std::sync::Arc;
 
 /// How many parts of a location are read. Locations share parts, so reading all could take exponential time.
 const MAX_PARTS: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Locations<'c> {
+    /// By the address of the location.
+    metadata: FxHashMap<usize, Arc<Metadata>>,
     /// The frame of each stack so far, by the address of its location.
     stacks: FxHashMap<usize, i32>,
     file_names: Table<&'c str>,
@@ -47,12 +50,22 @@ impl<'c> Locations<'c> {
         }
     }
 
-    pub fn metadata(&mut self, location: Location<'c>) -> Option<Box<Metadata>> {
+    pub fn metadata(&mut self, location: Location<'c>) -> Option<Arc<Metadata>> {
+        let key = mlir::unplaced(location).to_raw().ptr.addr();
+        if let Some(known) = self.metadata.get(&key) {
+            return Some(known.clone());
+        }
+        let metadata = Arc::new(self.read(location)?);
+        self.metadata.insert(key, metadata.clone());
+        Some(metadata)
+    }
+
+    fn read(&mut self, location: Location<'c>) -> Option<Metadata> {
         let mut kind = LocationKind::of(location);
         if matches!(kind, Unknown) {
             return None;
         }
-        let (mut metadata, mut pending) = (Box::<Metadata>::default(), Vec::new());
+        let (mut metadata, mut pending) = (Metadata::default(), Vec::new());
         for _ in 0..MAX_PARTS {
             match kind {
                 Name(name, child) if name.ends_with(':') => {

@@ -6,6 +6,9 @@ use crate::hlo::{self, Instruction, Metadata};
 use crate::mlir::LocationKind::{CallSite, File, Fused, Name, Unknown};
 use crate::mlir::{Codec, Frame};
 use melior::ir::Location;
+use rustc_hash::FxHashMap;
+use std::cell::RefCell;
+use std::sync::Arc;
 
 /// How many callers a stack frame may have. MLIR's printer recurses on them.
 const MAX_STACK_DEPTH: usize = 2000;
@@ -15,12 +18,18 @@ pub(super) struct Locations<'c> {
     has_positions: bool,
     /// Each stack frame with its callers, if debug info is wanted.
     stacks: Option<Vec<Location<'c>>>,
+    known: RefCell<FxHashMap<*const Metadata, Location<'c>>>,
 }
 
 impl<'c> Locations<'c> {
     pub fn new(codec: &Codec<'c>, module: &hlo::Module, options: &ImportOptions) -> Outcome<Self> {
         let stacks = options.debug_info.then(|| stacks(codec, &module.stack_frames)).transpose()?;
-        Ok(Self { unknown: codec.location(Unknown), stacks, has_positions: !options.forget_positions })
+        Ok(Self {
+            unknown: codec.location(Unknown),
+            stacks,
+            has_positions: !options.forget_positions,
+            known: RefCell::default(),
+        })
     }
 
     /// A location that says only where an instruction stands in its text.
@@ -32,7 +41,11 @@ impl<'c> Locations<'c> {
         let location = match (&self.stacks, &instruction.metadata) {
             (None, _) => self.unknown,
             (Some(_), None) => codec.location(Name(&instruction.name, self.unknown)),
-            (Some(stacks), Some(metadata)) => self.described(codec, stacks, &instruction.name, metadata),
+            (Some(stacks), Some(metadata)) if metadata.op_name.is_empty() => {
+                self.described(codec, stacks, &instruction.name, metadata)
+            }
+            (Some(stacks), Some(metadata)) => *(self.known.borrow_mut().entry(Arc::as_ptr(metadata)))
+                .or_insert_with(|| self.described(codec, stacks, &metadata.op_name, metadata)),
         };
         self.placed(codec, location, instruction)
     }
@@ -43,7 +56,6 @@ impl<'c> Locations<'c> {
 
     fn described(&self, codec: &Codec<'c>, stacks: &[Location<'c>], name: &str, metadata: &Metadata) -> Location<'c> {
         let stack = stacks.get((metadata.stack_frame_id as usize).wrapping_sub(1)).copied();
-        let name = if metadata.op_name.is_empty() { name } else { &metadata.op_name };
         let mut location = codec.location(Name(name, stack.unwrap_or(self.unknown)));
         if !metadata.op_type.is_empty() {
             location = codec.location(Name(&format!("{}:", metadata.op_type), location));

@@ -57,6 +57,10 @@ impl<'a> Cursor<'a> {
         self.at
     }
 
+    pub fn previous_end(&self) -> usize {
+        self.end
+    }
+
     #[inline]
     pub fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]

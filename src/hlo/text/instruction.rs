@@ -1,7 +1,7 @@
 //! Reads what follows the `=` of an instruction.
 
 use super::asynchronous::split_opcode;
-use super::cursor::{Keys, Word};
+use super::cursor::{Cursor, Keys, Word};
 use super::field::Fields;
 use super::parser::{Parser, Scope};
 use crate::hlo::{
@@ -11,49 +11,85 @@ use crate::ir::op::{ComparisonType, TriState};
 use crate::ir::{Op, Shape, rules};
 use smallvec::SmallVec;
 
-impl<'a> Parser<'a> {
-    /// `shape opcode(operands), attributes`. With no name it is an operand itself, and can have no attributes.
-    pub fn definition(&mut self, scope: &mut Scope<'a>, name: Option<Word<'a>>) -> Result<InstructionId> {
-        let shape = self.cursor.is_at_shape().then(|| self.cursor.read()).transpose()?;
-        self.definition_after_shape(scope, name, shape)
-    }
+/// The most bytes in a head that is remembered.
+const LONGEST_HEAD: usize = 128;
 
-    fn definition_after_shape(
-        &mut self,
-        scope: &mut Scope<'a>,
-        name: Option<Word<'a>>,
-        shape: Option<Shape>,
-    ) -> Result<InstructionId> {
-        let opcode = self.cursor.word("an opcode")?;
+/// `shape opcode(`
+#[derive(Clone)]
+pub(super) struct Head<'a> {
+    shape: Option<Shape>,
+    opcode: &'a str,
+    /// How far before the end of the head the opcode starts.
+    opcode_distance: usize,
+    op: Op,
+    /// What an asynchronous op in the short form runs.
+    wrapped: Option<Box<Op>>,
+}
+
+impl<'a> Head<'a> {
+    fn read(cursor: &mut Cursor<'a>, shape: Option<Shape>) -> Result<Self> {
+        let opcode = cursor.word("an opcode")?;
         let unknown = || opcode.error(format_args!("`{}` is not an opcode", opcode.text));
         let (op, wrapped) = match legacy::op(opcode.text) {
             Some(op) => (op, None),
             None => split_opcode(opcode.text).ok_or_else(unknown)?,
         };
+        if shape.is_none() && matches!(op, Op::Parameter { .. } | Op::Constant { .. }) {
+            return Err(opcode.error(format_args!("a {} needs a shape", opcode.text)));
+        }
+        cursor.expect(b'(')?;
+        let opcode_distance = cursor.previous_end() - opcode.span.start;
+        Ok(Self { shape, opcode: opcode.text, opcode_distance, op, wrapped: wrapped.map(Box::new) })
+    }
+
+    /// A guess at the length of the head that starts a text. A tuple has none, since its depth counts where it stands.
+    fn length(text: &[u8]) -> Option<usize> {
+        let text = text.get(..LONGEST_HEAD).filter(|text| text[0] != b'(')?;
+        let space = memchr::memchr(b' ', text)?;
+        Some(space + memchr::memchr(b'(', &text[space..])? + 1)
+    }
+}
+
+impl<'a> Parser<'a> {
+    /// `shape opcode(operands), attributes`
+    pub fn definition(&mut self, scope: &mut Scope<'a>, name: Word<'a>) -> Result<InstructionId> {
+        let length = Head::length(self.cursor.rest());
+        let head = self.heads.read(&mut self.cursor, length, |cursor| {
+            let shape = cursor.is_at_shape().then(|| cursor.read()).transpose()?;
+            Head::read(cursor, shape)
+        })?;
+        self.definition_after_head(scope, Some(name), head)
+    }
+
+    /// With no name it is an operand itself, and can have no attributes.
+    fn definition_after_head(
+        &mut self,
+        scope: &mut Scope<'a>,
+        name: Option<Word<'a>>,
+        Head { shape, opcode, opcode_distance, op, wrapped }: Head<'a>,
+    ) -> Result<InstructionId> {
+        let start = self.cursor.previous_end() - opcode_distance;
+        let (opcode, wrapped) = (Word { text: opcode, span: (start..start + opcode.len()).into() }, wrapped.as_deref());
         let has_shape = shape.is_some();
         let mut instruction = Instruction::new(name.map_or("", |name| name.text), op, shape.unwrap_or_default(), []);
         instruction.span = Some(name.unwrap_or(opcode).span);
-        if !has_shape && matches!(instruction.op, Op::Parameter { .. } | Op::Constant { .. }) {
-            return Err(opcode.error(format_args!("a {} needs a shape", opcode.text)));
-        }
         self.arguments(scope, &mut instruction, opcode)?;
         // Only the start of an asynchronous op holds what it runs.
         let starts = matches!(instruction.op, Op::AsyncStart { .. });
-        let mut inner = wrapped.as_ref().filter(|_| starts).map(|op| self.wrapped(&instruction, op)).transpose()?;
+        let mut inner = wrapped.filter(|_| starts).map(|op| self.wrapped(&instruction, op)).transpose()?;
         self.attributes(scope, &mut instruction, inner.as_mut(), opcode, name.is_some())?;
         if name.is_none() {
             let base = format!("{}.anon", instruction.op.name());
             instruction.name = self.anonymous.rename(&base).unwrap_or(base);
         }
         let span = instruction.span.unwrap_or_default();
-        self.link_asynchronous(scope, &mut instruction, wrapped.as_ref(), inner).map_err(|error| error.at(span))?;
+        self.link_asynchronous(scope, &mut instruction, wrapped, inner).map_err(|error| error.at(span))?;
         self.complete(&scope.computation, &mut instruction, has_shape).map_err(|error| error.at(span))?;
         Ok(scope.computation.push(instruction))
     }
 
     /// What stands in the parentheses.
     fn arguments(&mut self, scope: &mut Scope<'a>, instruction: &mut Instruction, opcode: Word) -> Result<()> {
-        self.cursor.expect(b'(')?;
         match &mut instruction.op {
             Op::Parameter { number } => *number = self.cursor.integer()?,
             Op::Constant { literal } => **literal = self.cursor.literal(&instruction.shape)?,
@@ -92,7 +128,8 @@ impl<'a> Parser<'a> {
             }
             self.cursor = after_shape;
             self.cursor.enter()?;
-            return self.definition_after_shape(scope, None, shape).inspect(|_| self.cursor.leave());
+            let head = Head::read(&mut self.cursor, shape)?;
+            return self.definition_after_head(scope, None, head).inspect(|_| self.cursor.leave());
         }
         let mut id = self.resolve(scope, name, shape.as_ref())?;
         while self.cursor.eat(b'#') {
@@ -201,7 +238,11 @@ impl<'a> Parser<'a> {
     fn annotation(&mut self, scope: &mut Scope<'a>, instruction: &mut Instruction, key: Word) -> Result<bool> {
         let cursor = &mut self.cursor;
         match key.text {
-            "metadata" => instruction.metadata = cursor.read::<Metadata>()?.unless_empty(),
+            "metadata" => {
+                let length = memchr::memchr(b'}', cursor.rest()).map(|end| end + 1);
+                instruction.metadata =
+                    self.metadata.read(cursor, length, |it| it.read().map(Metadata::unless_empty))?;
+            }
             "backend_config" => instruction.annotations_mut().backend_config = cursor.config()?,
             "frontend_attributes" => instruction.annotations_mut().frontend_attributes = cursor.read()?,
             "parameter_replication" => instruction.annotations_mut().parameter_replication = Some(cursor.read()?),

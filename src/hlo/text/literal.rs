@@ -1,8 +1,10 @@
 //! The text of constants.
 
+use super::large_literal::MANY_ELEMENTS;
 use super::{Cursor, Output};
 use crate::hlo::Result;
 use crate::ir::{ArrayLiteral, ArrayShape, ElementType, FloatFormat, Literal, Shape};
+use std::ops::Range;
 
 /// An array with no elements shows up to this many pairs of empty braces. `{...}` stands for more, and hides nothing.
 const MAX_EMPTY_ROWS: i64 = 1 << 16;
@@ -54,26 +56,23 @@ impl Cursor<'_> {
 
     fn array_literal(&mut self, shape: &ArrayShape) -> Result<Literal> {
         let (start, element, bytes) = (self.offset(), shape.element, shape.byte_size().unwrap_or(0));
-        // The shape alone must not decide how much memory is taken.
-        let mut data = Vec::with_capacity(bytes.min(self.rest().len()) + 8);
-        let dims = if self.peek() == b'{' || bytes == 0 { &shape.dims[..] } else { &[] };
-        let format = element.real().float_format();
-        match (element, format) {
-            (ElementType::F32, Some(format)) => self.rows(dims, &mut |cursor| {
+        let mut data = match (element, element.real().float_format()) {
+            (ElementType::F32, Some(format)) => self.elements(shape, |cursor, data| {
                 cursor.float_bits(ElementType::F32, format).map(|bits| data.extend((bits as u32).to_le_bytes()))
             }),
-            (_, Some(format)) if element.is_complex() => self.rows(dims, &mut |cursor| {
+            (_, Some(format)) if element.is_complex() => self.elements(shape, |cursor, data| {
                 for punctuation in [b'(', b','] {
                     cursor.expect(punctuation)?;
-                    element.real().write_bits(cursor.float_bits(element.real(), format)?, &mut data);
+                    element.real().write_bits(cursor.float_bits(element.real(), format)?, data);
                 }
                 cursor.expect(b')')
             }),
-            (_, Some(format)) => self.rows(dims, &mut |cursor| {
-                cursor.float_bits(element, format).map(|bits| element.write_bits(bits, &mut data))
+            (_, Some(format)) => self.elements(shape, |cursor, data| {
+                cursor.float_bits(element, format).map(|bits| element.write_bits(bits, data))
             }),
-            (_, None) => self
-                .rows(dims, &mut |cursor| cursor.integer_bits(element).map(|bits| element.write_bits(bits, &mut data))),
+            (_, None) => self.elements(shape, |cursor, data| {
+                cursor.integer_bits(element).map(|bits| element.write_bits(bits, data))
+            }),
         }?;
         // XLA takes a number with no braces as the first element of an array whose others are zero.
         if data.len() < bytes && data.iter().any(|&byte| byte != 0) {
@@ -85,6 +84,24 @@ impl Cursor<'_> {
         }
         let literal = ArrayLiteral::new(ArrayShape { dynamic: 0, ..shape.clone() }, data);
         literal.map(Literal::Array).ok_or_else(|| self.no_literal(start, &shape.clone().into()))
+    }
+
+    fn elements(
+        &mut self,
+        shape: &ArrayShape,
+        element: impl Fn(&mut Self, &mut Vec<u8>) -> Result<()> + Sync,
+    ) -> Result<Vec<u8>> {
+        let (count, bytes) = (shape.element_count().unwrap_or(0), shape.byte_size().unwrap_or(0));
+        let dims = if self.peek() == b'{' || count == 0 { &shape.dims[..] } else { &[] };
+        if count >= MANY_ELEMENTS
+            && !dims.is_empty()
+            && let Some(data) = self.many_elements(shape, &element)
+        {
+            return Ok(data);
+        }
+        // The shape alone must not decide how much memory is taken.
+        let mut data = Vec::with_capacity(bytes.min(self.rest().len()) + 8);
+        self.rows(dims, &mut |cursor| element(cursor, &mut data)).map(|()| data)
     }
 
     /// Nested braces. As in XLA, commas count for nothing.
@@ -163,42 +180,56 @@ impl Output<'_> {
         let count = shape.element_count().unwrap_or(usize::MAX);
         let rows = shape.dims.iter().take_while(|&&size| size > 0).fold(1i64, |rows, &size| rows.saturating_mul(size));
         match literal {
+            Literal::Array(array) if (MANY_ELEMENTS..=limit).contains(&count) => self.many_elements(array, count),
             Literal::Array(array) if count <= limit && (count > 0 || rows <= MAX_EMPTY_ROWS) => {
-                self.rows(array, 0, 0, &mut 0)
+                self.elements(array, 0..usize::MAX)
             }
             _ => self.str("{...}"),
         }
     }
 
-    /// The part of an array below `depth` dimensions. It is number `place` in its parent, and starts at element `next`.
-    fn rows(&mut self, array: &ArrayLiteral, depth: usize, place: i64, next: &mut usize) -> &mut Self {
+    /// Some elements of an array, each with the braces and the comma before it, and the braces after it.
+    pub fn elements(&mut self, array: &ArrayLiteral, wanted: Range<usize>) -> &mut Self {
+        self.rows(array, &wanted, 0, 0, 0..array.shape().element_count().unwrap_or(0))
+    }
+
+    /// What is wanted of the part of an array below `depth` dimensions, which is number `place` in its parent.
+    fn rows(
+        &mut self,
+        array: &ArrayLiteral,
+        wanted: &Range<usize>,
+        depth: usize,
+        place: usize,
+        part: Range<usize>,
+    ) -> &mut Self {
         let ArrayShape { element, dims, .. } = array.shape();
-        let Some(&size) = dims.get(depth) else {
+        let Some(size) = dims.get(depth).map(|&size| size as usize) else {
             element.write_text(array.element(0), &mut self.text);
             return self;
         };
         let is_innermost = depth + 1 == dims.len();
         let space = if is_innermost && (depth == 0 || size <= 1) { "" } else { " " };
-        self.str("{").str(space);
-        if dims.len() > 3 && depth > 0 && !is_innermost {
-            self.str("/*i").int(depth as i64 - 1).str("=").int(place).str("*/ ");
+        if part.start >= wanted.start {
+            self.str("{").str(space);
+            if dims.len() > 3 && depth > 0 && !is_innermost {
+                self.str("/*i").int(depth as i64 - 1).str("=").int(place as i64).str("*/ ");
+            }
         }
-        for index in 0..size {
+        let stride = part.len() / size.max(1);
+        let first = wanted.start.saturating_sub(part.start) / stride.max(1);
+        for index in first..size.min((wanted.end - part.start).div_ceil(stride.max(1))) {
+            let start = part.start + index * stride;
             if !self.spill() {
                 break;
-            } else if index > 0 {
+            } else if index > 0 && start >= wanted.start {
                 self.str(", ");
             }
-            if !is_innermost {
-                self.rows(array, depth + 1, index, next);
-                continue;
+            match element {
+                _ if !is_innermost => _ = self.rows(array, wanted, depth + 1, index, start..start + stride),
+                ElementType::Pred => self.text.push(if array.element(start) == [0] { '0' } else { '1' }),
+                _ => element.write_text(array.element(start), &mut self.text),
             }
-            match (element, array.element(*next)) {
-                (ElementType::Pred, bytes) => self.text.push(if bytes[0] == 0 { '0' } else { '1' }),
-                (_, bytes) => element.write_text(bytes, &mut self.text),
-            }
-            *next += 1;
         }
-        self.str(space).str("}")
+        if part.end <= wanted.end { self.str(space).str("}") } else { self }
     }
 }

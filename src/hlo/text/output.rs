@@ -4,6 +4,7 @@ use super::Syntax;
 use super::strings::{are_plain, dictionary_length, escape};
 use crate::ir::{ElementType, Number};
 use std::io;
+use std::ops::ControlFlow;
 
 /// How much text gathers before it goes to the sink.
 const CHUNK_BYTES: usize = 1 << 16;
@@ -39,6 +40,21 @@ impl<'a> Output<'a> {
             self.flush();
         }
         self.error.is_none()
+    }
+
+    /// Adds a long text without copying it, if there is a sink. Says whether writing more is of any use.
+    pub fn pass_on(&mut self, text: &str) -> ControlFlow<()> {
+        self.flush();
+        match &mut self.sink {
+            Some(sink) => self.error = self.error.take().or_else(|| sink.write_all(text.as_bytes()).err()),
+            None => self.text.push_str(text),
+        }
+        if self.error.is_none() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    }
+
+    pub fn reserve(&mut self, bytes: usize) -> &mut Self {
+        self.text.reserve(bytes);
+        self
     }
 
     fn flush(&mut self) {

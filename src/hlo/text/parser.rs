@@ -2,11 +2,15 @@
 
 use super::Cursor;
 use super::cursor::{Keys, Word};
+use super::instruction::Head;
+use super::memo::Memo;
 use crate::diagnostic::Diagnostic;
 use crate::hlo::names::Uniquer;
-use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, MAX_NESTING, Module, Result};
+use crate::hlo::{Computation, ComputationId, Instruction, InstructionId, MAX_NESTING, Metadata, Module, Result};
 use crate::ir::{Layout, Op, Shape, rules};
+use memchr::memmem::Finder;
 use rustc_hash::FxHashMap;
+use std::sync::{Arc, LazyLock};
 
 /// How many arrays and tuples the shapes that a text leaves out may have in all, beyond one for each byte of it.
 const IMPLIED_SHAPE_BUDGET: usize = 1 << 20;
@@ -17,7 +21,11 @@ pub(super) struct Parser<'a> {
     computations: FxHashMap<&'a str, ComputationId>,
     /// Names the instructions that are written inside others.
     pub anonymous: Uniquer<String>,
+    pub heads: Memo<'a, Head<'a>>,
+    pub metadata: Memo<'a, Option<Arc<Metadata>>>,
     shape_budget: usize,
+    /// Where the search for the end of a body last stopped.
+    searched: usize,
 }
 
 /// A computation under construction.
@@ -51,8 +59,8 @@ impl Scope<'_> {
 /// Reads a module, bare computations or one instruction.
 pub(super) fn parse(cursor: Cursor) -> Result<Module> {
     let shape_budget = IMPLIED_SHAPE_BUDGET + cursor.rest().len();
-    let (module, computations, anonymous) = Default::default();
-    let mut parser = Parser { cursor, module, computations, anonymous, shape_budget };
+    let (module, computations, anonymous, heads, metadata) = Default::default();
+    let mut parser = Parser { cursor, module, computations, anonymous, heads, metadata, shape_budget, searched: 0 };
     let (result, form) = if starts_module(cursor) {
         (parser.module(), "a module")
     } else {
@@ -117,10 +125,7 @@ impl<'a> Parser<'a> {
     fn single_instruction(&mut self) -> Result<()> {
         let mut scope = Scope { free_operands: Some(0), ..Scope::default() };
         if self.cursor.is_at_shape() {
-            self.definition(
-                &mut scope,
-                Some(Word { text: "_", span: (self.cursor.offset()..self.cursor.offset()).into() }),
-            )?;
+            self.definition(&mut scope, Word { text: "_", span: (self.cursor.offset()..self.cursor.offset()).into() })?;
         } else {
             self.named_instruction(&mut scope)?;
         }
@@ -174,13 +179,28 @@ impl<'a> Parser<'a> {
     }
 
     fn body(&mut self, name: &str) -> Result<ComputationId> {
-        let mut scope = Scope::default();
+        let (mut scope, count) = (Scope::default(), self.likely_instructions());
+        scope.computation.instructions.reserve_exact(count);
+        scope.names.reserve(count);
         self.cursor.expect(b'{')?;
         self.named_instruction(&mut scope)?;
         while !self.cursor.eat(b'}') {
             self.named_instruction(&mut scope)?;
         }
         Ok(self.module.push(scope.finish(name)?))
+    }
+
+    /// How many instructions the body ahead has, if it is laid out as XLA prints it. No text is searched twice.
+    fn likely_instructions(&mut self) -> usize {
+        const SHORTEST_LINE: usize = 24;
+        static END: LazyLock<Finder> = LazyLock::new(|| Finder::new("\n}"));
+        if self.cursor.offset() < self.searched {
+            return 0;
+        }
+        let rest = self.cursor.rest();
+        let body = &rest[..END.find(rest).unwrap_or(rest.len())];
+        self.searched = self.cursor.offset() + body.len();
+        memchr::memchr_iter(b'\n', body).count().min(body.len() / SHORTEST_LINE)
     }
 
     fn named_instruction(&mut self, scope: &mut Scope<'a>) -> Result<()> {
@@ -190,7 +210,7 @@ impl<'a> Parser<'a> {
             return Err(name.error("expects name, but found a shape"));
         }
         self.cursor.expect(b'=')?;
-        let id = self.definition(scope, Some(name))?;
+        let id = self.definition(scope, name)?;
         if is_root && scope.root.replace(id).is_some() {
             return Err(name.error("a computation has only one ROOT"));
         }
