@@ -77,6 +77,20 @@ extern "C" MlirOperation hloBridgeOperationCreateLike(MlirOperation model, MlirL
   return wrap(op);
 }
 
+// Passes on the addresses of the name, attributes and types of an op of ours. MLIR keeps one copy of each of those.
+extern "C" void hloBridgeOperationDescribe(MlirOperation operation, MlirStringCallback write, void *data) {
+  Operation *op = unwrap(operation);
+  SmallVector<const void *, 32> parts{op->getName().getAsOpaquePointer(), op->getRawDictionaryAttrs().getAsOpaquePointer()};
+  parts.append(op->getPropertiesStorage().as<void **>(),
+               op->getPropertiesStorage().as<void **>() + op->getPropertiesStorageSize() / sizeof(void *));
+  for (Value operand : op->getOperands())
+    parts.push_back(operand.getType().getAsOpaquePointer());
+  parts.push_back(nullptr);
+  for (Value result : op->getResults())
+    parts.push_back(result.getType().getAsOpaquePointer());
+  write(mlirStringRefCreate(reinterpret_cast<const char *>(parts.data()), parts.size_in_bytes()), data);
+}
+
 // A location that prints as `location` and also holds `place`.
 extern "C" MlirLocation hloBridgePlacedLocationGet(uintptr_t place, MlirLocation location) {
   return wrap(withPlace(place, unwrap(location)));

@@ -36,7 +36,7 @@ fn main() {
         common::stage("converting");
         let dialect = if dialect == "mhlo" { Dialect::Mhlo } else { Dialect::Stablehlo };
         let options = ImportOptions { dialect, debug_info, forget_positions: true };
-        let module = keep(program.convert_to_mlir(|| keep(mlir::context()), &options)?);
+        let module = keep(program.to_dialect_once(|| keep(mlir::context()), &options)?);
         common::write(output.as_deref(), |out| mlir::print(module, PrintOptions { generic, debug_info, bytecode }, out))
     });
 }

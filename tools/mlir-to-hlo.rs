@@ -35,8 +35,7 @@ fn main() {
         let program = keep(input.read()?);
         common::stage("converting");
         let context = ManuallyDrop::new(LazyCell::new(mlir::context));
-        let (module, source) =
-            program.convert(|| &context, |parsed| parsed.verify().and_then(|()| parsed.into_hlo(shapes.get())))?;
+        let (module, source) = program.to_hlo_once(|| &context, shapes.get())?;
         let (module, source) = (keep(module), ManuallyDrop::new(source));
         if emit == "proto" {
             // A proto is built in memory, where MLIR's copy of the constants makes room for it.

@@ -23,13 +23,11 @@ struct Decimal {
 }
 
 /// Appends the float with these bits. A NaN shows its payload unless that is the usual one.
+#[inline(always)]
 pub(super) fn write_float(format: FloatFormat, bits: u64, text: &mut String) {
     let value = format.decode(bits);
-    if value.is_sign_negative() {
-        text.push('-');
-    }
     if value.is_nan() {
-        text.push_str("nan");
+        text.push_str(if value.is_sign_negative() { "-nan" } else { "nan" });
         if format.infinity().is_some() && Some(bits & format.magnitude_mask()) != format.nan() {
             _ = write!(text, "({:#x})", bits & format.mantissa_mask());
         }
@@ -38,43 +36,49 @@ pub(super) fn write_float(format: FloatFormat, bits: u64, text: &mut String) {
     let magnitude = value.abs();
     if magnitude == 0.0 || magnitude.is_infinite() {
         // XLA writes `-0`, but reads that as the integer 0 and loses the sign.
-        let zero = if value.is_sign_negative() { "0.0" } else { "0" };
-        return text.push_str(if magnitude == 0.0 { zero } else { "inf" });
+        let [zero, infinity] = if value.is_sign_negative() { ["-0.0", "-inf"] } else { ["0", "inf"] };
+        return text.push_str(if magnitude == 0.0 { zero } else { infinity });
     }
     let decimal = match format.mantissa_bits {
-        23 => Some(Decimal::new(magnitude, 6))
-            .filter(|short| short.value() as f32 == magnitude as f32)
-            .unwrap_or_else(|| Decimal::new(magnitude, 9)),
+        23 => {
+            let long = Decimal::new(magnitude, 9);
+            // The neighbours of a normal f32 are at most 120 apart in its ninth digit, so most have no short form.
+            let may_be_short = (long.digits + 61) % 1000 <= 122 || magnitude < f32::MIN_POSITIVE.into();
+            let short = may_be_short.then(|| Decimal::new(magnitude, 6));
+            short.filter(|short| short.value() as f32 == magnitude as f32).unwrap_or(long)
+        }
         52 => Some(Decimal::new(magnitude, 15))
             .filter(|short| short.value() == magnitude)
             .unwrap_or_else(|| Decimal::new(magnitude, 17)),
         // Enough digits to tell any two numbers apart: one more than the significand's width times log10(2).
         mantissa_bits => Decimal::new(magnitude, 2 + (mantissa_bits as i32 + 1) * 30103 / 100_000),
     };
-    decimal.write(text);
+    decimal.write(value.is_sign_negative(), text);
 }
 
 impl Decimal {
     /// Rounds a positive, finite number.
+    #[inline(always)]
     fn new(value: f64, precision: i32) -> Self {
-        Self::by_scaling(value, precision).unwrap_or_else(|| {
-            let text = format!("{value:.*e}", precision as usize - 1);
-            let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
-            let digits = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |sum, d| sum * 10 + u64::from(d - b'0'));
-            Self { digits, exponent: exponent.parse().unwrap_or_default(), precision }
-        })
+        Self::by_scaling(value, precision).unwrap_or_else(|| Self::by_formatting(value, precision))
+    }
+
+    #[inline(never)]
+    fn by_formatting(value: f64, precision: i32) -> Self {
+        let text = format!("{value:.*e}", precision as usize - 1);
+        let (mantissa, exponent) = text.split_once('e').unwrap_or_default();
+        let digits = mantissa.bytes().filter(u8::is_ascii_digit).fold(0, |sum, d| sum * 10 + u64::from(d - b'0'));
+        Self { digits, exponent: exponent.parse().unwrap_or_default(), precision }
     }
 
     /// The quick way, where one multiplication leaves no doubt about the digits.
+    #[inline(always)]
     fn by_scaling(value: f64, precision: i32) -> Option<Self> {
         // The binary exponent times log10(2) gives the decimal one, or one less.
         let estimate = (((value.to_bits() >> 52) as i32 - 1023) * 78913) >> 18;
         let limit = *POWERS_OF_TEN[..=15].get(precision as usize)?;
-        let (mut exponent, mut scaled) = (estimate, scale(value, precision - 1 - estimate)?);
-        if scaled >= limit {
-            exponent += 1;
-            scaled = scale(value, precision - 1 - exponent)?;
-        }
+        let exponent = estimate + i32::from(scale(value, precision - 1 - estimate)? >= limit);
+        let scaled = scale(value, precision - 1 - exponent)?;
         // Rounding is monotonic, so only a product that lands on a half may have come from either side of it.
         let whole = scaled as i64;
         let fraction = scaled - whole as f64;
@@ -90,27 +94,60 @@ impl Decimal {
             .unwrap_or_else(|| format!("{}e{power}", self.digits).parse().unwrap_or_default())
     }
 
-    fn write(self, text: &mut String) {
-        let mut buffer = itoa::Buffer::new();
-        let all = buffer.format(self.digits);
-        let significant = all.bytes().rposition(|digit| digit != b'0').map_or(0, |last| last + 1);
+    /// Every piece is copied at a fixed length and then cut, which spares branches that no processor could predict.
+    fn write(self, is_negative: bool, text: &mut String) {
+        const MOST: usize = 24;
+        let mut digits = [b'0'; 2 * MOST];
+        let eights =
+            [self.digits / 10u64.pow(16), self.digits / 10u64.pow(8) % 10u64.pow(8), self.digits % 10u64.pow(8)];
+        let eights = if self.precision > 9 { eights.map(spread) } else { [0, eights[1] << 56, spread(eights[2])] };
+        for (place, eight) in digits.as_chunks_mut().0.iter_mut().zip(eights) {
+            *place = (eight | u64::from_le_bytes(*b"00000000")).to_le_bytes();
+        }
+        let zeros =
+            eights.iter().fold(0, |zeros, &it| if it == 0 { zeros + 8 } else { it.leading_zeros() as usize / 8 });
+        let (digits, significant) = (&digits[MOST - self.precision as usize..], self.precision as usize - zeros);
+
+        let mut line = Line([b'-'; _]);
+        let mut end = usize::from(is_negative);
+        let mut put = |bytes: &[u8], length: usize| {
+            line.0[end..][..bytes.len()].copy_from_slice(bytes);
+            end += length;
+        };
         let scientific = self.exponent < -4 || self.exponent >= self.precision;
         if self.exponent < 0 && !scientific {
-            text.push_str(&"0.000"[..(1 - self.exponent) as usize]);
-            return text.push_str(&all[..significant]);
-        }
-        let whole = if scientific { 1 } else { self.exponent as usize + 1 };
-        text.push_str(&all[..whole]);
-        if significant > whole {
-            text.push('.');
-            text.push_str(&all[whole..significant]);
+            put(b"0.000", (1 - self.exponent) as usize);
+            put(&digits[..MOST], significant);
+        } else {
+            let whole = if scientific { 1 } else { self.exponent as usize + 1 };
+            put(&digits[..MOST], whole);
+            put(b".", usize::from(significant > whole));
+            put(&digits[whole..][..MOST], significant.saturating_sub(whole));
         }
         if scientific {
-            text.push_str(if self.exponent < 0 { "e-" } else { "e+" });
-            text.push_str(if self.exponent.abs() < 10 { "0" } else { "" });
-            text.push_str(buffer.format(self.exponent.abs()));
+            let power = self.exponent.unsigned_abs();
+            put(if self.exponent < 0 { b"e-" } else { b"e+" }, 2);
+            put(&[b'0' + (power / 100) as u8], usize::from(power >= 100));
+            put(&[b'0' + (power / 10 % 10) as u8, b'0' + (power % 10) as u8], 2);
         }
+        let start = text.len();
+        text.push_str(str::from_utf8(&line.0[..32]).unwrap_or_default());
+        text.truncate(start + end);
     }
+}
+
+/// Aligned, so that it is checked for UTF-8 a word at a time.
+#[repr(align(16))]
+struct Line([u8; 56]);
+
+/// The eight digits of a number below 10^8, a byte each, with the first in the lowest.
+#[inline]
+fn spread(number: u64) -> u64 {
+    let fours = (number / 10_000) | (number % 10_000) << 32;
+    let hundreds = (fours * 10_486) >> 20 & 0x7f_0000_007f;
+    let pairs = hundreds | (fours - 100 * hundreds) << 16;
+    let tens = (pairs * 103) >> 10 & 0x000f_000f_000f_000f;
+    tens | (pairs - 10 * tens) << 8
 }
 
 /// `value * 10^power` with one rounding, or `None` if the power is too far from zero for that.

@@ -55,6 +55,7 @@ impl FloatFormat {
     }
 
     /// The exact value of an encoding. A NaN keeps its sign and payload.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         if self.mantissa_bits == F64_MANTISSA_BITS {
             return f64::from_bits(bits);

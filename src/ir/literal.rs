@@ -60,6 +60,7 @@ impl ArrayLiteral {
     }
 
     /// The bytes of the element at a row-major index.
+    #[inline]
     pub fn element(&self, index: usize) -> &[u8] {
         let width = self.shape.element.bytes();
         self.splat().unwrap_or_else(|| &self.data[index * width..][..width])

@@ -81,6 +81,10 @@ impl ElementType {
 
     /// Appends the element at the start of `bytes` as HLO text has it: `true`, `-3`, `0.1`, `-inf`, `(1, 2)`.
     pub fn write_text(self, bytes: &[u8], text: &mut String) {
+        // The commonest type has a copy of its own, in which the format is a constant.
+        if let (Self::F32, Some(format), Some(&bits)) = (self, Self::F32.float_format(), bytes.first_chunk()) {
+            return write_float(format, u32::from_le_bytes(bits).into(), text);
+        }
         if let Some(format) = self.float_format() {
             return write_float(format, self.read_bits(bytes), text);
         }

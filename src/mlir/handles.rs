@@ -124,6 +124,12 @@ impl<'c: 'a, 'a> OperationExt<'c, 'a> for OperationRef<'c, 'a> {
     }
 }
 
+/// Appends bytes that two ops of our dialects share only if they have the same name, attributes and types.
+pub(crate) fn describe(operation: OperationRef, out: &mut Vec<u8>) {
+    // SAFETY: the op is live, and the callback gets the vector that it expects.
+    unsafe { sys::hloBridgeOperationDescribe(operation.to_raw(), Some(sys::append), std::ptr::from_mut(out).cast()) }
+}
+
 /// For the usual few items, pushing is several times quicker than collecting.
 fn listed<T>(count: usize, item: impl Fn(isize) -> T) -> SmallVec<[T; 4]> {
     let mut items = SmallVec::with_capacity(count);

@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
+use std::ops::Range;
 
 const MAX_BRACKETS: usize = 256;
 /// The parser takes quadratic time over a number or a list of sizes.
@@ -22,14 +23,23 @@ static MATTERS: [bool; 256] = {
     table
 };
 
-/// Checks a text, and says whether it has any `loc(...)`.
-pub(super) fn scan(text: &[u8]) -> Result<bool, Diagnostic> {
+/// What else the check of a text finds.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Whether it has any `loc(...)`.
+    pub has_locations: bool,
+    /// Where it has types such as `tensor<2x3xf32>`, of only sizes and a name.
+    pub plain_tensors: Vec<Range<usize>>,
+}
+
+/// Checks a text.
+pub(super) fn scan(text: &[u8]) -> Result<Findings, Diagnostic> {
     let mut scanner = Scanner { text, ..Scanner::default() };
     while scanner.at < text.len() {
         scanner.step().map_err(|message| Diagnostic::new(message).at(Span::from(scanner.at..scanner.at + 1)))?;
         scanner.at += 1;
     }
-    Ok(scanner.has_locations)
+    Ok(scanner.findings)
 }
 
 #[derive(Clone, Copy, Default)]
@@ -46,7 +56,7 @@ struct Scanner<'t> {
     brackets: Vec<u8>,
     /// Where the affine map or set that is open starts, and how many brackets it is in.
     affine: Option<(usize, usize)>,
-    has_locations: bool,
+    findings: Findings,
     aliases: FxHashMap<&'t [u8], Extent>,
     /// The alias being defined, where it starts, and what the aliases in it add.
     open: Option<(&'t [u8], usize, Extent)>,
@@ -64,9 +74,13 @@ impl<'t> Scanner<'t> {
             b'_' if self.affine.is_none() && is_affine(before, rest) => {
                 self.affine = Some((self.at, self.brackets.len()))
             }
+            b'<' if let Some(ty) = plain_tensor(before, rest) => {
+                self.at = ty.end - 1;
+                self.findings.plain_tensors.push(ty);
+            }
             b'(' | b'[' | b'{' | b'<' => {
                 self.brackets.push(byte);
-                self.has_locations |= byte == b'(' && before.ends_with(b"loc");
+                self.findings.has_locations |= byte == b'(' && before.ends_with(b"loc");
                 if self.brackets.len() > MAX_BRACKETS {
                     return Err(format!("brackets nest more than {MAX_BRACKETS} deep"));
                 }
@@ -133,6 +147,15 @@ impl<'t> Scanner<'t> {
             self.aliases.insert(name, Extent { bytes, ..extent });
         }
     }
+}
+
+/// The place of the plain tensor type that a `<` opens.
+fn plain_tensor(before: &[u8], rest: &[u8]) -> Option<Range<usize>> {
+    const LONGEST: usize = 128;
+    let start =
+        before.strip_suffix(b"tensor").filter(|before| matches!(before.last(), Some(b' ' | b'(' | b'<')))?.len();
+    let length = 1 + rest[1..].iter().take(LONGEST).position(|byte| !byte.is_ascii_alphanumeric())?;
+    (rest[length] == b'>').then_some(start..before.len() + length + 1)
 }
 
 /// Whether an underscore is that of the keyword `affine_map` or `affine_set`.

@@ -39,6 +39,11 @@ unsafe extern "C" {
         region_count: usize,
         regions: *const mlir_sys::MlirRegion,
     ) -> mlir_sys::MlirOperation;
+    pub fn hloBridgeOperationDescribe(
+        operation: mlir_sys::MlirOperation,
+        write: mlir_sys::MlirStringCallback,
+        data: *mut c_void,
+    );
     pub fn hloBridgePlacedLocationGet(place: usize, location: MlirLocation) -> MlirLocation;
     pub fn hloBridgePlacedLocationSplit(location: MlirLocation, place: &mut usize) -> MlirLocation;
     pub fn hloBridgeElementsGetBytes(attribute: MlirAttribute, bytes: &mut MlirStringRef) -> bool;

@@ -1,8 +1,8 @@
 //! Reading and writing modules, as text or bytecode.
 
-use super::nesting::scan;
+use super::nesting::{Findings, scan};
 use super::prelude::*;
-use super::{Codec, booleans, bytecode, capture_error, location, sys, verify_structure};
+use super::{Codec, booleans, bytecode, capture_error, condense, location, sys, verify_structure};
 use crate::diagnostic::Diagnostic;
 use crate::ir::ElementType;
 use melior::Context;
@@ -21,7 +21,7 @@ pub fn parse<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diag
     parse_any(context, source, true)
 }
 
-/// The same, but sooner: an op with a `loc(...)` of its own has no [position](super::position) in the text.
+/// The same, but sooner. The [positions](super::position) of its ops and errors are wrong, and must not be shown.
 pub(crate) fn parse_without_places<'c>(context: &'c Context, source: &[u8]) -> Result<Module<'c>, Diagnostic> {
     parse_any(context, source, false)
 }
@@ -34,15 +34,18 @@ fn parse_any<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Resu
 }
 
 fn parse_text<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Result<Module<'c>, Diagnostic> {
-    let has_locations = scan(source)?;
+    let Findings { has_locations, mut plain_tensors } = scan(source)?;
+    // Constants of booleans are found by their types.
+    plain_tensors.retain(|ty| !with_places && !source[..ty.end].ends_with(b"xi1>"));
+    let mut buffer = condense::with_aliases(source, &plain_tensors);
     // The lexer stops at a NUL.
-    let mut buffer = [source, b"\0"].concat();
+    buffer.push(0);
     booleans::pack_text(&mut buffer);
     // An op with a `loc(...)` of its own would otherwise forget where it stands.
     let place = (has_locations && with_places).then_some(location::pack as _);
     // SAFETY: the text is followed by a NUL, and the module copies what it keeps of it.
     let (module, error) = capture_error(context, || unsafe {
-        let source = sys::lend(&buffer[..source.len()]);
+        let source = sys::lend(&buffer[..buffer.len() - 1]);
         Module::from_option_raw(sys::hloBridgeParse(context.to_raw(), source, sys::lend(location::INPUT), place))
     });
     module.ok_or_else(|| {

@@ -3,9 +3,10 @@
 
 use super::rewriter::inner_first;
 use super::{Outcome, Rewriter, asynchronous, chlo, expand, inline, refine, shorthands, tuples};
-use crate::ir::ArrayShape;
-use crate::mlir;
+use crate::ir::{ArrayShape, Op};
+use crate::mlir::{self, prelude::*};
 use melior::ir::Module;
+use rustc_hash::FxHashSet;
 
 fn run(module: &mut Module, steps: impl for<'c, 'a> FnOnce(&'a Rewriter<'c, 'a>) -> Outcome) -> Outcome {
     mlir::edit(module, |editor, module| Rewriter::run(editor, module, steps))
@@ -14,6 +15,14 @@ fn run(module: &mut Module, steps: impl for<'c, 'a> FnOnce(&'a Rewriter<'c, 'a>)
 /// Rewrites the ops that HLO has no opcode for.
 pub fn prepare_for_export(module: &mut Module) -> Outcome {
     run(module, |rewriter| {
+        // Most modules have none, and one look at each op is quicker than three passes.
+        let mut names = FxHashSet::default();
+        let mut kinds = inner_first(rewriter.module()).into_iter().filter(|it| names.insert(it.name().to_raw().ptr));
+        if !kinds
+            .any(|it| it.full_name().starts_with("chlo.") || matches!(rewriter.blank(it), Some(Op::Extended { .. })))
+        {
+            return Ok(());
+        }
         chlo::expand_chlo(rewriter)?;
         shorthands::expand_shorthands(rewriter)?;
         refine::make_ops_static(rewriter)

@@ -99,57 +99,37 @@ impl Program {
 
     /// Parses the program, without checking its ops' shapes. `context` is called only for MLIR.
     pub fn parse<'c>(&self, context: impl FnOnce() -> &'c Context) -> Result<Parsed<'c>, Report> {
-        self.parse_with(|| mlir::parse(context(), &self.source))
+        if self.format != Format::Mlir {
+            return self.parse_hlo().map(|module| Parsed::Hlo(module.into()));
+        }
+        let module = mlir::parse(context(), &self.source).map_err(|error| self.explain(error))?;
+        Ok(Parsed::Mlir(self.note_platforms(module)))
     }
 
     /// As [`Self::parse`], for the last time: it frees a binary source, which errors do not quote.
     pub fn parse_once<'c>(&mut self, context: impl FnOnce() -> &'c Context) -> Result<Parsed<'c>, Report> {
-        let parsed = self.parse(context)?;
-        if !self.is_text() {
-            self.source = Vec::new();
-        }
-        Ok(parsed)
-    }
-
-    /// Passes the result of [`Self::parse_once`] to `job`, and is quicker for MLIR text: its ops get their positions
-    /// only if the job fails, which is then done again.
-    pub fn convert<'c, T>(
-        &mut self,
-        context: impl Fn() -> &'c Context,
-        job: impl Fn(Parsed<'c>) -> Result<T, Diagnostic>,
-    ) -> Result<T, Report> {
-        if let Some(converted) = self.attempt(&context, &job) {
-            return Ok(converted);
-        }
-        job(self.parse_once(context)?).map_err(|error| self.report(error))
-    }
-
-    /// The verified program in the dialect that `options` names, whichever it was in. It frees a binary source.
-    pub fn convert_to_mlir<'c>(
-        &mut self,
-        context: impl FnOnce() -> &'c Context,
-        options: &ImportOptions,
-    ) -> Result<Module<'c>, Report> {
-        if self.format == Format::Mlir {
-            let context = context();
-            return self
-                .convert(|| context, |parsed| parsed.verify().and_then(|()| parsed.into_dialect(context, options)));
-        }
-        let (module, context) = self.hlo_beside(context, options.dialect)?;
-        if !self.is_text() {
-            self.source = Vec::new();
-        }
-        bridge::import(context, &module, options).map_err(|error| self.report(error))
+        self.parse(context).inspect(|_| self.free_binary_source())
     }
 
     /// The verified program as HLO. `input_shapes` fixes symbolic dimensions.
     pub fn to_hlo(&self, input_shapes: Option<&[ArrayShape]>) -> Result<hlo::Module, Report> {
         let context = LazyCell::new(mlir::context);
-        let job =
-            |parsed: Parsed| parsed.verify().and_then(|()| parsed.into_hlo(input_shapes)).map(|(module, _)| module);
-        match self.attempt(|| &context, job) {
-            Some(module) => Ok(module),
-            None => job(self.parse(|| &context)?).map_err(|error| self.report(error)),
+        let (module, _) = match self.export_quickly(|| &context, input_shapes) {
+            Some(exported) => exported,
+            None => self.parse(|| &context)?.verified_hlo(input_shapes).map_err(|error| self.report(error))?,
+        };
+        Ok(module)
+    }
+
+    /// As [`Self::to_hlo`], for the last time. Any MLIR that it came from is left for the caller to free, or not.
+    pub fn to_hlo_once<'c>(
+        &mut self,
+        context: impl Fn() -> &'c Context,
+        input_shapes: Option<&[ArrayShape]>,
+    ) -> Result<(hlo::Module, Option<Module<'c>>), Report> {
+        match self.export_quickly(&context, input_shapes) {
+            Some(exported) => Ok(exported),
+            None => self.parse_once(context)?.verified_hlo(input_shapes).map_err(|error| self.report(error)),
         }
     }
 
@@ -160,6 +140,24 @@ impl Program {
             parsed.verify().and_then(|()| parsed.into_mlir(context, options))
         } else {
             bridge::import(context, &self.hlo_beside(|| context, options.dialect)?.0, options)
+        };
+        module.map_err(|error| self.report(error))
+    }
+
+    /// As [`Self::to_mlir`], for the last time. MLIR too is respelled in the dialect that `options` names.
+    pub fn to_dialect_once<'c>(
+        &mut self,
+        context: impl FnOnce() -> &'c Context,
+        options: &ImportOptions,
+    ) -> Result<Module<'c>, Report> {
+        let module = if self.format == Format::Mlir {
+            let context = context();
+            let parsed = self.parse_once(|| context)?;
+            parsed.verify().and_then(|()| parsed.into_dialect(context, options))
+        } else {
+            let (module, context) = self.hlo_beside(context, options.dialect)?;
+            self.free_binary_source();
+            bridge::import(context, &module, options)
         };
         module.map_err(|error| self.report(error))
     }
@@ -177,18 +175,6 @@ impl Program {
             return Ok(Vec::new());
         }
         hlo::Snapshot::from_proto(&self.source).map(|snapshot| snapshot.arguments).map_err(|error| self.report(error))
-    }
-
-    fn parse_with<'c>(
-        &self,
-        parse_mlir: impl FnOnce() -> Result<Module<'c>, Diagnostic>,
-    ) -> Result<Parsed<'c>, Report> {
-        match self.format {
-            Format::Mlir => {
-                parse_mlir().map(|module| Parsed::Mlir(self.note_platforms(module))).map_err(|it| self.explain(it))
-            }
-            _ => self.parse_hlo().map(|module| Parsed::Hlo(module.into())),
-        }
     }
 
     fn parse_hlo(&self) -> Result<hlo::Module, Report> {
@@ -219,14 +205,21 @@ impl Program {
         Ok((module?, context))
     }
 
-    /// Does a job on MLIR text whose ops have no positions. `None` for any other program, or if it fails.
-    fn attempt<'c, T>(
+    /// Exports MLIR text without keeping track of positions. `None` if it is something else, or has an error to find.
+    fn export_quickly<'c>(
         &self,
         context: impl FnOnce() -> &'c Context,
-        job: impl FnOnce(Parsed<'c>) -> Result<T, Diagnostic>,
-    ) -> Option<T> {
+        input_shapes: Option<&[ArrayShape]>,
+    ) -> Option<(hlo::Module, Option<Module<'c>>)> {
         let is_mlir_text = self.format == Format::Mlir && self.is_text();
-        job(is_mlir_text.then(|| self.parse_with(|| mlir::parse_without_places(context(), &self.source)))?.ok()?).ok()
+        let module = is_mlir_text.then(|| mlir::parse_without_places(context(), &self.source))?.ok()?;
+        Parsed::Mlir(self.note_platforms(module)).verified_hlo(input_shapes).ok()
+    }
+
+    fn free_binary_source(&mut self) {
+        if !self.is_text() {
+            self.source = Vec::new();
+        }
     }
 
     fn explain(&self, error: Diagnostic) -> Report {
@@ -279,11 +272,12 @@ impl<'c> Parsed<'c> {
         }
     }
 
-    /// As [`Self::to_hlo`], with no copy. The MLIR that it came from is returned too, for the caller to free or not.
-    pub fn into_hlo(
+    /// As [`Self::to_hlo`], with no copy.
+    fn verified_hlo(
         mut self,
         input_shapes: Option<&[ArrayShape]>,
     ) -> Result<(hlo::Module, Option<Module<'c>>), Diagnostic> {
+        self.verify()?;
         let exported = match self.to_hlo(input_shapes)? {
             Cow::Owned(module) => module,
             Cow::Borrowed(_) => hlo::Module::default(),

@@ -158,10 +158,6 @@ impl Arguments {
     fn process(&self, program: &mut Program) -> Result<Printer, Report> {
         let is_mlir = program.format() == Format::Mlir;
         let emit = self.emit.unwrap_or(if is_mlir { Emit::Mlir } else { Emit::Hlo });
-        // A job that reports as it goes must not be done twice.
-        if !self.timing && !self.print_after_all {
-            return program.convert(context, |parsed| self.transform(parsed, emit, is_mlir));
-        }
         let parsed = self.timed("parse", || program.parse_once(context))?;
         self.transform(parsed, emit, is_mlir).map_err(|error| program.report(error))
     }

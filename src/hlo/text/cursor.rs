@@ -281,23 +281,15 @@ impl<'a> Cursor<'a> {
     }
 
     /// A decimal number, `inf` or `nan`. As in XLA, `-0` is an integer and has no sign; `-0.0` has one.
-    #[inline]
+    #[inline(always)]
     pub fn float(&mut self) -> Result<f64> {
         let (start, rest) = (self.at, self.rest());
         let sign = usize::from(self.peek() == b'-');
         let (mut length, mut digits) = (sign, 0u64);
-        let mut take_digits = |length: &mut usize| {
-            let before = *length;
-            while let Some(digit) = rest.get(*length).filter(|byte| byte.is_ascii_digit()) {
-                digits = digits.wrapping_mul(10).wrapping_add((digit - b'0').into());
-                *length += 1;
-            }
-            *length - before
-        };
-        let whole = take_digits(&mut length);
+        let whole = take_digits(rest, &mut length, &mut digits);
         let has_point = rest.get(length) == Some(&b'.');
         length += usize::from(has_point);
-        let fraction = take_digits(&mut length);
+        let fraction = take_many_digits(rest, &mut length, &mut digits);
         if whole + fraction == 0 {
             return self.special_float(sign);
         }
@@ -508,6 +500,41 @@ impl<'a> Keys<'a> {
 enum Quoted<'a> {
     Plain(&'a str),
     Escaped(Vec<u8>),
+}
+
+/// Appends the digits at `at` to a number, which may wrap around, and counts them.
+#[inline]
+fn take_digits(text: &[u8], at: &mut usize, number: &mut u64) -> usize {
+    let start = *at;
+    while let Some(digit) = text.get(*at).filter(|byte| byte.is_ascii_digit()) {
+        *number = number.wrapping_mul(10).wrapping_add((digit - b'0').into());
+        *at += 1;
+    }
+    *at - start
+}
+
+/// The same, eight at a time, so that no branch depends on just how many there are.
+#[inline]
+fn take_many_digits(text: &[u8], at: &mut usize, number: &mut u64) -> usize {
+    const ONES: u64 = u64::MAX / 255;
+    const POWERS: [u64; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
+    let start = *at;
+    while let Some(&bytes) = text[*at..].first_chunk() {
+        let values = u64::from_le_bytes(bytes) ^ (u64::from(b'0') * ONES);
+        let above_nine = (values.wrapping_add(0x76 * ONES) | values) & (0x80 * ONES);
+        let count = above_nine.trailing_zeros() / 8;
+        let digits = values.unbounded_shl(64 - 8 * count);
+        let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+        let value = (fours & 0xffff) * 10_000 + (fours >> 32);
+        *number = number.wrapping_mul(POWERS[count as usize]).wrapping_add(value);
+        *at += count as usize;
+        if count < 8 {
+            return *at - start;
+        }
+    }
+    take_digits(text, at, number);
+    *at - start
 }
 
 /// The value and length of an exponent such as `e-05`, or zeros if there is none.

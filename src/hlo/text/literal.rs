@@ -140,7 +140,7 @@ impl Cursor<'_> {
         Ok(value as u64)
     }
 
-    #[inline]
+    #[inline(always)]
     fn float_bits(&mut self, element: ElementType, format: FloatFormat) -> Result<u64> {
         let (start, value) = (self.offset(), self.float()?);
         if element == ElementType::F32 && (value as f32).is_finite() {

@@ -10,9 +10,9 @@ use crate::ir::op::ExtendedOp;
 use crate::ir::rules::{self, Signature};
 use crate::ir::{ElementType, Op, Shape};
 use crate::mlir::prelude::*;
-use crate::mlir::{Codec, functions};
+use crate::mlir::{self, Codec, functions};
 use melior::ir::{Module, OperationRef, Type, Value};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::{SmallVec, smallvec};
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -21,7 +21,24 @@ use std::rc::Rc;
 pub fn verify(module: &Module) -> Outcome {
     let codec = Codec::of(module);
     let checker = Checker::new(&codec, module.as_operation());
-    inner_first(module.as_operation()).into_iter().try_for_each(|operation| checker.verify(operation))
+    // The layers of a model repeat the same ops.
+    let (mut sound, mut description) = (FxHashSet::<Vec<u8>>::default(), Vec::new());
+    for operation in inner_first(module.as_operation()) {
+        description.clear();
+        let name = operation.full_name();
+        if operation.region_count() == 0 && (name.starts_with("stablehlo.") || name.starts_with("mhlo.")) {
+            mlir::describe(operation, &mut description);
+        }
+        if !sound.contains(&description) {
+            checker.verify(operation)?;
+            // The rules of these also read the values of constant operands.
+            if !description.is_empty() && !matches!(codec.blank(operation), Some(Op::Extended { .. } | Op::Rng { .. }))
+            {
+                sound.insert(description.clone());
+            }
+        }
+    }
+    Ok(())
 }
 
 type Shapes = SmallVec<[Rc<Shape>; 4]>;
