@@ -119,3 +119,26 @@ fn keep_off_this_core<T>(thread: &JoinHandle<T>) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use pretty_assertions::assert_eq;
+
+    #[test]
+    fn things_come_in_order_until_no_more_are_wanted() {
+        let mut taken = Vec::new();
+        let take = |number| {
+            taken.push(number);
+            if number < 500 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        assert!(in_order(usize::MAX / 2, |number| number, take).is_break());
+        assert_eq!(taken, Vec::from_iter(0..=500));
+    }
+
+    #[test]
+    #[should_panic = "unlucky"]
+    fn a_panic_reaches_the_caller() {
+        let _ = in_order(100, |number| assert!(number != 13, "unlucky"), ControlFlow::Continue);
+    }
+}

@@ -1,5 +1,6 @@
 //! The HLO library, which needs no LLVM.
 
+mod constants;
 mod graph;
 mod limits;
 mod mutation;
@@ -8,6 +9,7 @@ mod round_trip;
 mod text;
 
 use hlo_bridge::hlo::{self, Module};
+use hlo_bridge::ir::{ArrayLiteral, ArrayShape, Literal};
 
 /// Modules that have nearly every piece of syntax between them.
 const SAMPLES: [&str; 6] = [
@@ -22,6 +24,12 @@ const SAMPLES: [&str; 6] = [
 #[track_caller]
 fn parse(text: &str) -> Module {
     hlo::parse(text).unwrap()
+}
+
+fn array_literal(shape: ArrayShape, dice: &mut Dice) -> Literal {
+    let mask = u8::MAX >> (8 - shape.element.bits().min(8));
+    let data = (0..shape.byte_size().unwrap()).map(|_| dice.bits() as u8 & mask).collect();
+    Literal::Array(ArrayLiteral::new(shape, data).unwrap())
 }
 
 /// A seeded source of choices.

@@ -1,9 +1,9 @@
 //! Printing then parsing, and writing then reading a proto, give an equal module.
 
-use super::{Dice, SAMPLES, parse};
+use super::{Dice, SAMPLES, array_literal, parse};
 use hlo_bridge::hlo::{self, Computation, ComputationId, Instruction, InstructionId, Metadata, Module};
 use hlo_bridge::ir::op::*;
-use hlo_bridge::ir::{ArrayLiteral, ArrayShape, Dims, ElementType, Layout, Literal, Op, Shape};
+use hlo_bridge::ir::{ArrayShape, Dims, ElementType, Layout, Op, Shape};
 use pretty_assertions::assert_eq;
 
 #[track_caller]
@@ -155,10 +155,4 @@ fn shape(dice: &mut Dice, depth: usize) -> Shape {
             ArrayShape { dynamic: dice.bits() & ((1 << array.rank()) - 1), ..array }.into()
         }
     }
-}
-
-fn array_literal(shape: ArrayShape, dice: &mut Dice) -> Literal {
-    let mask = u8::MAX >> (8 - shape.element.bits().min(8));
-    let data = (0..shape.byte_size().unwrap()).map(|_| dice.bits() as u8 & mask).collect();
-    Literal::Array(ArrayLiteral::new(shape, data).unwrap())
 }
