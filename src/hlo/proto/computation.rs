@@ -2,7 +2,7 @@
 
 use super::field::{decode_record, encode_record};
 use super::literal::encode_as;
-use super::wire::malformed;
+use super::wire::{Known, malformed};
 use super::{Message, Proto, Writer};
 use crate::diagnostic::Diagnostic;
 use crate::hlo::{
@@ -11,6 +11,8 @@ use crate::hlo::{
 use crate::ir::op::{ApiVersion, ComparisonType, Precision, PrecisionConfig};
 use crate::ir::{Dims, Literal, Op, Shape, rules};
 use rustc_hash::FxHashMap;
+use std::convert::identity;
+use std::sync::Arc;
 
 /// What the ids in a proto stand for. Newer XLA keeps the computation's id in the high half of an instruction's, and
 /// some references leave it out, so only the low half counts.
@@ -28,10 +30,18 @@ impl InstructionIds {
     }
 }
 
-/// Reads a computation that may call `earlier` ones, and puts it in the order of its schedule.
-pub(super) fn decode(
-    message: &Message,
-    earlier: &FxHashMap<i64, ComputationId>,
+/// What the module has had so far.
+#[derive(Default)]
+pub(super) struct Earlier<'a> {
+    pub computations: FxHashMap<i64, ComputationId>,
+    shapes: Known<'a, Shape>,
+    metadata: Known<'a, Option<Arc<Metadata>>>,
+}
+
+/// Reads a computation, and puts it in the order of its schedule.
+pub(super) fn decode<'a>(
+    message: &Message<'a>,
+    earlier: &mut Earlier<'a>,
     schedule: Option<&Dims>,
 ) -> Result<Computation> {
     let mut computation = Computation { name: message.str(1)?.into(), ..Computation::default() };
@@ -55,28 +65,29 @@ pub(super) fn decode(
     Ok(computation)
 }
 
-fn decode_instruction(
-    message: &Message,
+fn decode_instruction<'a>(
+    message: &Message<'a>,
     computation: &Computation,
     ids: &InstructionIds,
-    computations: &FxHashMap<i64, ComputationId>,
+    earlier: &mut Earlier<'a>,
 ) -> Result<Instruction> {
     let opcode = message.str(2)?;
     let op =
         legacy::op(opcode).ok_or_else(|| Diagnostic::new(format!("`{}` is not an opcode", opcode.escape_debug())))?;
-    let mut instruction = Instruction::new(message.str(1)?, op, message.get(3)?, []);
+    let shape = message.get_once(3, &mut earlier.shapes, identity)?;
+    let mut instruction = Instruction::new(message.str(1)?, op, shape, []);
     instruction.operands = ids.all(&message.ints::<Dims>(36)?)?;
     instruction.op.check_operand_count(instruction.operands.len())?;
     for id in message.ints::<Dims>(38)? {
         let missing = || malformed(format_args!("no earlier computation has the id {id}"));
-        instruction.called.push(*computations.get(&id).ok_or_else(missing)?);
+        instruction.called.push(*earlier.computations.get(&id).ok_or_else(missing)?);
     }
     // An early comparison has its direction in its opcode, and no attributes.
     if opcode == "compare" || !matches!(instruction.op, Op::Compare { .. }) {
         decode_record(message, &mut instruction.op)?;
     }
     decode_irregular(message, computation, &mut instruction)?;
-    instruction.metadata = message.get::<Metadata>(7)?.unless_empty();
+    instruction.metadata = message.get_once(7, &mut earlier.metadata, Metadata::unless_empty)?;
     let annotations =
         Annotations { control_predecessors: ids.all(&message.ints::<Dims>(37)?)?, ..Proto::decode(message)? };
     instruction.annotations = (annotations != Annotations::default()).then(|| annotations.into());

@@ -69,16 +69,17 @@ impl Proto for Module {
 fn decode_computations(message: &Message, module: &mut Module) -> Result<()> {
     let sequence = |entry: Result<Message>| entry.and_then(|entry| Ok((entry.int(1)?, entry.get(2)?)));
     let schedule: FxHashMap<i64, Dims> = message.message(7)?.messages(1).map(sequence).collect::<Result<_>>()?;
-    let mut ids = FxHashMap::default();
+    let mut earlier = computation::Earlier::default();
     for message in message.messages(3) {
         let message = message?;
         let id = message.int(5)?;
-        let computation = computation::decode(&message, &ids, schedule.get(&id))?;
-        if ids.insert(id, module.push(computation)).is_some() {
+        let computation = computation::decode(&message, &mut earlier, schedule.get(&id))?;
+        if earlier.computations.insert(id, module.push(computation)).is_some() {
             return Err(malformed(format_args!("two computations have the id {id}")));
         }
     }
-    module.entry = *ids.get(&message.int(6)?).ok_or_else(|| malformed("the entry is none of the computations"))?;
+    let entry = earlier.computations.get(&message.int(6)?);
+    module.entry = *entry.ok_or_else(|| malformed("the entry is none of the computations"))?;
     // An id of zero is left out, so a proto that ends just before the entry's id would seem to name another.
     if !message.has(6) && ![&module.entry_computation().name[..], ""].contains(&message.str(2)?) {
         return Err(malformed("it is cut short, or does not say which computation is the entry"));

@@ -4,8 +4,10 @@ use super::Proto;
 use crate::diagnostic::Diagnostic;
 use crate::hlo::{MAX_NESTING, Result};
 use prost::encoding::{WireType, decode_key, decode_varint, encode_key, encode_varint};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::cell::Cell;
+use std::collections::hash_map::Entry;
 
 /// Protobuf's own limit on a message.
 pub(super) const MAX_BYTES: usize = i32::MAX as usize;
@@ -27,12 +29,21 @@ pub(super) struct Payloads<'a> {
     pub budget: Cell<usize>,
 }
 
+/// What the bytes of some messages were read as.
+pub(super) type Known<'a, T> = FxHashMap<&'a [u8], T>;
+
 /// A message, split into its fields.
 #[derive(Default)]
 pub(super) struct Message<'a> {
     fields: SmallVec<[(u32, Value<'a>); 12]>,
+    /// The [`bit`] of each number that occurs. Most fields that are asked for do not.
+    present: u128,
     depth: usize,
     payloads: Option<&'a Payloads<'a>>,
+}
+
+fn bit(number: u32) -> u128 {
+    1 << (number % u128::BITS)
 }
 
 #[cold]
@@ -52,7 +63,8 @@ impl<'a> Message<'a> {
 
     /// The same message, in which payloads may refer to these.
     pub fn with_payloads<'b>(&'b self, payloads: &'b Payloads<'b>) -> Message<'b> {
-        Message { fields: self.fields.iter().copied().collect(), depth: self.depth, payloads: Some(payloads) }
+        let fields = self.fields.iter().copied().collect();
+        Message { fields, present: self.present, depth: self.depth, payloads: Some(payloads) }
     }
 
     #[inline]
@@ -60,9 +72,10 @@ impl<'a> Message<'a> {
         if self.depth == MAX_DEPTH {
             return Err(Diagnostic::new(format!("the proto is nested more than {MAX_NESTING} deep")));
         }
-        let mut fields = SmallVec::new();
+        let (mut fields, mut present) = (SmallVec::new(), 0);
         while !bytes.is_empty() {
             let (number, wire_type) = decode_key(&mut bytes).map_err(|_| malformed("a field has no valid key"))?;
+            present |= bit(number);
             let length = match wire_type {
                 WireType::Varint => {
                     fields.push((number, Value::Varint(varint(&mut bytes)?)));
@@ -78,7 +91,7 @@ impl<'a> Message<'a> {
                 || malformed(format_args!("it is cut short: field {number} needs {length} bytes, of {left}"));
             fields.push((number, Value::Bytes(bytes.split_off(..length).ok_or_else(cut_short)?)));
         }
-        Ok(Self { fields, depth: self.depth + 1, payloads: self.payloads })
+        Ok(Self { fields, present, depth: self.depth + 1, payloads: self.payloads })
     }
 
     /// The numbers of the fields that occur.
@@ -88,7 +101,8 @@ impl<'a> Message<'a> {
 
     #[inline]
     pub fn values(&self, number: u32) -> impl DoubleEndedIterator<Item = Value<'a>> {
-        self.fields.iter().filter(move |field| field.0 == number).map(|field| field.1)
+        let fields = if self.present & bit(number) == 0 { &[] } else { &self.fields[..] };
+        fields.iter().filter(move |field| field.0 == number).map(|field| field.1)
     }
 
     pub fn has(&self, number: u32) -> bool {
@@ -163,6 +177,14 @@ impl<'a> Message<'a> {
 
     pub fn get<T: Proto>(&self, number: u32) -> Result<T> {
         T::decode(&self.message(number)?)
+    }
+
+    /// As [`Self::get`] and then `keep`, but once for all fields with the same bytes.
+    pub fn get_once<T: Proto, K: Clone>(&self, number: u32, known: &mut Known<'a, K>, keep: fn(T) -> K) -> Result<K> {
+        Ok(match known.entry(self.bytes(number)?) {
+            Entry::Occupied(entry) => entry.get().clone(),
+            Entry::Vacant(entry) => entry.insert(keep(self.get(number)?)).clone(),
+        })
     }
 
     pub fn optional<T: Proto>(&self, number: u32) -> Result<Option<T>> {
