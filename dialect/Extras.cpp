@@ -1,5 +1,5 @@
-// What MLIR's C API lacks: parsing that remembers where each op stood, buffered printing, ops made from a model,
-// and the bytes of a constant.
+// What MLIR's C API lacks: parsing that remembers where each op stood, buffered printing, ops made from a model or
+// told apart by their parts, and the bytes of a constant.
 
 #include "OpSyntax.h"
 
@@ -51,11 +51,13 @@ extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, 
                   .release());
 }
 
-// As `mlirOperationPrintWithFlags`, which calls `write` for every token.
-extern "C" void hloBridgePrint(MlirOperation op, MlirOpPrintingFlags flags, MlirStringCallback write, void *data) {
+// As `mlirOperationPrintWithFlags`, which calls `write` for every token. `writeHex` gets bytes to write as digits.
+extern "C" void hloBridgePrint(MlirOperation op, MlirOpPrintingFlags flags, MlirStringCallback write,
+                               MlirStringCallback writeHex, void *data) {
   detail::CallbackOstream stream(write, data);
   stream.SetBufferSize(1 << 16);
-  hlo_bridge::TypeTexts texts;
+  auto passOn = [&](ArrayRef<char> bytes) { writeHex(wrapBytes(bytes), data); };
+  hlo_bridge::Shortcuts shortcuts(stream, passOn);
   unwrap(op)->print(stream, *unwrap(flags));
   stream.flush();
 }
@@ -80,9 +82,10 @@ extern "C" MlirOperation hloBridgeOperationCreateLike(MlirOperation model, MlirL
 // Passes on the addresses of the name, attributes and types of an op of ours. MLIR keeps one copy of each of those.
 extern "C" void hloBridgeOperationDescribe(MlirOperation operation, MlirStringCallback write, void *data) {
   Operation *op = unwrap(operation);
-  SmallVector<const void *, 32> parts{op->getName().getAsOpaquePointer(), op->getRawDictionaryAttrs().getAsOpaquePointer()};
-  parts.append(op->getPropertiesStorage().as<void **>(),
-               op->getPropertiesStorage().as<void **>() + op->getPropertiesStorageSize() / sizeof(void *));
+  SmallVector<const void *, 32> parts{op->getName().getAsOpaquePointer(),
+                                      op->getRawDictionaryAttrs().getAsOpaquePointer()};
+  void **properties = op->getPropertiesStorage().as<void **>();
+  parts.append(properties, properties + op->getPropertiesStorageSize() / sizeof(void *));
   for (Value operand : op->getOperands())
     parts.push_back(operand.getType().getAsOpaquePointer());
   parts.push_back(nullptr);

@@ -4,7 +4,7 @@
 
 namespace hlo_bridge {
 
-void TypeTexts::write(AsmPrinter &printer, Type type) {
+void Shortcuts::writeType(AsmPrinter &printer, Type type) {
   if (!current)
     return printer.printType(type);
   auto [entry, isNew] = current->texts.try_emplace(type);
@@ -14,8 +14,19 @@ void TypeTexts::write(AsmPrinter &printer, Type type) {
   entry->second.empty() ? printer.printType(type) : void(printer.getStream() << entry->second);
 }
 
+void Shortcuts::writeElements(AsmPrinter &printer, Attribute elements) {
+  auto dense = dyn_cast<DenseIntOrFPElementsAttr>(elements);
+  bool isLarge = dense && dense.getRawData().size() >= (1 << 16) && !dense.getElementType().isInteger(1);
+  if (!isLarge || !current || &printer.getStream() != &current->stream)
+    return printer.printAttribute(elements);
+  (current->stream << "dense<\"0x").flush();
+  current->writeHex(dense.getRawData());
+  printer << "\"> : " << dense.getType();
+}
+
 static void writeTypes(const Writer &writer, TypeRange types) {
-  llvm::interleaveComma(types, writer.printer.getStream(), [&](Type type) { TypeTexts::write(writer.printer, type); });
+  llvm::interleaveComma(types, writer.printer.getStream(),
+                        [&](Type type) { Shortcuts::writeType(writer.printer, type); });
 }
 
 static void writeValues(const Writer &writer, ValueRange values) { opPrinter(writer).printOperands(values); }
@@ -122,7 +133,7 @@ static ParseResult readType(OpReader &reader, const Element &) {
 
 static void writeType(const Writer &writer, const Element &element) {
   Type result = soleResult(writer);
-  result &&allAre(writer.op->getOperands(), result) ? TypeTexts::write(writer.printer, result)
+  result &&allAre(writer.op->getOperands(), result) ? Shortcuts::writeType(writer.printer, result)
                                                     : writeSignature(writer, element);
 }
 
@@ -205,7 +216,8 @@ static ParseResult readConstant(OpReader &reader, const Element &element) {
 
 static void writeConstant(const Writer &writer, const Element &element) {
   writeAttributes(writer, element);
-  writer.printer << ' ' << writer.slot(element);
+  writer.printer << ' ';
+  Shortcuts::writeElements(writer.printer, writer.slot(element));
 }
 
 static bool fitsConstant(const Writer &writer, const Element &element) {

@@ -16,16 +16,24 @@ template <ParseResult (*read)(OpReader &, const Element &)> ParseResult ofOp(Rea
   return read(static_cast<OpReader &>(reader), element);
 }
 
-// While one exists, the ops that its thread prints have MLIR spell each plain tensor type only once.
-class TypeTexts {
+// While one exists, the ops that its thread prints to `stream` write the same text sooner.
+class Shortcuts {
 public:
-  TypeTexts() : outer(std::exchange(current, this)) {}
-  ~TypeTexts() { current = outer; }
-  static void write(AsmPrinter &printer, Type type);
+  using HexWriter = llvm::function_ref<void(ArrayRef<char>)>;
+
+  Shortcuts(raw_ostream &stream, HexWriter writeHex)
+      : outer(std::exchange(current, this)), stream(stream), writeHex(writeHex) {}
+  ~Shortcuts() { current = outer; }
+  // MLIR spells each plain tensor type only once.
+  static void writeType(AsmPrinter &printer, Type type);
+  // The bytes of a large constant go to `writeHex`, where MLIR would make two copies of their digits.
+  static void writeElements(AsmPrinter &printer, Attribute elements);
 
 private:
-  static inline thread_local TypeTexts *current = nullptr;
-  TypeTexts *outer;
+  static inline thread_local Shortcuts *current = nullptr;
+  Shortcuts *outer;
+  raw_ostream &stream;
+  HexWriter writeHex;
   // Empty for a type that may need an alias.
   DenseMap<Type, std::string> texts;
 };

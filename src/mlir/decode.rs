@@ -19,7 +19,7 @@ pub(super) struct Decoder {
 impl Decoder {
     fn for_name(name: &str) -> Option<Self> {
         let (dialect, bare) = name.split_once('.')?;
-        let with_name = |wanted: &str| Op::all().find(|op| op.info().mlir == wanted);
+        let with_name = Op::from_mlir_name;
         let in_either = |bare| with_name(&format!("stablehlo.{bare}")).or_else(|| with_name(&format!("mhlo.{bare}")));
         let (blank, is_shorthand) = match (with_name(name), dialect, bare) {
             (Some(op), ..) => (op, false),

@@ -27,6 +27,7 @@ unsafe extern "C" {
         operation: mlir_sys::MlirOperation,
         flags: mlir_sys::MlirOpPrintingFlags,
         write: mlir_sys::MlirStringCallback,
+        write_hex: mlir_sys::MlirStringCallback,
         data: *mut std::ffi::c_void,
     );
     pub fn hloBridgeOperationCreateLike(

@@ -118,7 +118,13 @@ pub fn print(module: &Module, options: PrintOptions, out: &mut dyn Write) -> io:
             if options.generic {
                 mlirOpPrintingFlagsPrintGenericOpForm(flags);
             }
-            sys::hloBridgePrint(root.to_raw(), flags, Some(Sink::receive), (&raw mut sink).cast());
+            sys::hloBridgePrint(
+                root.to_raw(),
+                flags,
+                Some(Sink::receive),
+                Some(Sink::receive_hex),
+                (&raw mut sink).cast(),
+            );
             mlirOpPrintingFlagsDestroy(flags);
         }
         for (operation, location) in placed {
@@ -145,6 +151,19 @@ impl Sink<'_> {
         if sink.outcome.is_ok() {
             sink.outcome = sink.write(piece);
         }
+    }
+
+    unsafe extern "C" fn receive_hex(bytes: MlirStringRef, sink: *mut c_void) {
+        // SAFETY: as above.
+        let (sink, bytes) = unsafe { (&mut *sink.cast::<Sink>(), sys::bytes(bytes)) };
+        if sink.outcome.is_ok() {
+            sink.outcome = sink.write_hex(bytes);
+        }
+    }
+
+    fn write_hex(&mut self, bytes: &[u8]) -> io::Result<()> {
+        booleans::write_unpacked(&std::mem::take(&mut self.line), self.out)?;
+        bytes.chunks(1 << 16).try_for_each(|chunk| self.out.write_all(faster_hex::hex_string_upper(chunk).as_bytes()))
     }
 
     fn write(&mut self, mut piece: &[u8]) -> io::Result<()> {

@@ -129,3 +129,17 @@ proptest! {
         assert_eq!(codec.literal(codec.elements(&literal).unwrap()).unwrap(), literal);
     }
 }
+
+#[test]
+fn a_large_constant_is_printed_as_mlir_itself_prints_it() {
+    let context = mlir::context();
+    let mut random = fastrand::Rng::with_seed(1);
+    let digits: String = (0..160_000).map(|_| random.digit(16)).collect();
+    for ty in ["tensor<20000xf32>", "tensor<2x5000xcomplex<f32>>", "tensor<80000xui8>"] {
+        let constant = format!(r#"stablehlo.constant dense<"0x{digits}"> : {ty}"#);
+        let source = format!("func.func @main() {{\n%0 = {constant}\n%1 = {constant}\nreturn\n}}");
+        let (module, mut text) = (mlir::parse(&context, source.as_bytes()).unwrap(), Vec::new());
+        mlir::print(&module, mlir::PrintOptions::default(), &mut text).unwrap();
+        assert!(String::from_utf8(text).unwrap() == module.as_operation().to_string(), "{ty}");
+    }
+}

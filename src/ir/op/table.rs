@@ -316,6 +316,14 @@ impl Op {
         BY_OPCODE.get(opcode).cloned()
     }
 
+    /// The first kind of op that has this name in MLIR.
+    #[cfg(feature = "mlir")]
+    pub(crate) fn from_mlir_name(name: &str) -> Option<Self> {
+        static BY_NAME: LazyLock<FxHashMap<&str, Op>> =
+            LazyLock::new(|| Vec::from_iter(Op::all()).into_iter().rev().map(|op| (op.info().mlir, op)).collect());
+        BY_NAME.get(name).cloned()
+    }
+
     /// The name to call it by in a message: its HLO opcode, or else its MLIR name.
     pub fn name(&self) -> &'static str {
         let OpInfo { hlo, mlir, .. } = self.info();
