@@ -3,6 +3,7 @@
 run      one call, from arrays in memory to arrays in memory, less Python's share of XLA's call
 compile  from StableHLO text in memory to code that is ready to call, with no cache
 convert  our whole process against XLA in-process, on the programs with over 100 kB of HLO
+binary   the same, to or from a proto, bytecode or a portable artifact
 
 Each time is the median of three rounds. The status is 1 if a command fails or a result differs.
 """
@@ -14,7 +15,8 @@ import tempfile
 from pathlib import Path
 
 from . import families, report
-from .measure import Failure, Row, measure
+from .measure import measure
+from .timing import Failure, Row
 from .workloads import WORKLOADS
 
 

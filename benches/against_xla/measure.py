@@ -2,27 +2,23 @@
 
 import json
 import statistics
-import subprocess
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 from jax._src.lib import _jax
-from jaxlib import _hlo
 
+from .convert import convert
+from .timing import ROUNDS, Failure, Row, command, medians, timed
 from .workloads import Program
 
 jax.config.update("jax_enable_x64", True)
 jax.config.update("jax_cpu_enable_async_dispatch", False)  # Spares each of XLA's calls a hop to another thread.
 
-ROUNDS = 3
 SAMPLE_S = 0.3
-# Below this much HLO text, a conversion is mostly the start of a process.
-CONVERT_BYTES = 100_000
 # The greatest error that passes, as a fraction of a result's largest magnitude.
 TOLERANCE = {
     "float8_e4m3fn": 0.13,
@@ -32,34 +28,6 @@ TOLERANCE = {
     "complex64": 1e-3,
     "float64": 1e-8,
 }
-
-
-class Failure(Exception):
-    """One of our commands failed, or gave other results than XLA."""
-
-
-@dataclass(frozen=True)
-class Row:
-    job: str
-    workload: str
-    xla_s: float
-    ours_s: float
-
-    @property
-    def ratio(self) -> float:
-        return self.xla_s / self.ours_s
-
-
-def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = function(*arguments)
-    return time.perf_counter() - start, result
-
-
-def command(*words: object) -> None:
-    done = subprocess.run([str(word) for word in words], check=False, capture_output=True, text=True)
-    if done.returncode:
-        raise Failure(done.stderr.strip()[:500] or f"{words[0]} ended with status {done.returncode}")
 
 
 def lower(function: Callable[..., Any], arguments: list[Any]) -> str:
@@ -104,10 +72,6 @@ def check(expected: list[Any], saved: Path) -> None:
             raise Failure(f"result {index} differs from XLA's by {error:.3g}")
 
 
-def medians(job: str, workload: str, rounds: list[tuple[float, float]]) -> Row:
-    return Row(job, workload, statistics.median(xla for xla, _ in rounds), statistics.median(it for _, it in rounds))
-
-
 def compile_and_run(name: str, source: Path, inputs: list[Any], commands: Path) -> Iterator[Row]:
     """The two sides take turns, so that a change in the machine's load falls on both."""
     text = source.read_text()
@@ -125,53 +89,6 @@ def compile_and_run(name: str, source: Path, inputs: list[Any], commands: Path) 
         runs.append((run_s, statistics.median(ours["run_s"][1:])))
     yield medians("run", name, runs)
     yield medians("compile", name, compiles)
-
-
-def print_hlo(module: Any) -> str:
-    options = _hlo.HloPrintOptions()
-    options.print_large_constants = True
-    return str(module.to_string(options))
-
-
-def xla_export(mlir: str) -> str:
-    return print_hlo(_jax.mlir.mlir_module_to_xla_computation(mlir).as_hlo_module())
-
-
-def xla_import_s(hlo: str) -> float:
-    """Python forces a detour through a proto, which is not counted."""
-    parse_s, module = timed(_hlo.hlo_module_from_text, hlo)
-    computation = _hlo.XlaComputation(module.as_serialized_hlo_module_proto())
-    import_s = timed(_jax.mlir.xla_computation_to_mlir_module, computation)[0]
-    return parse_s + import_s - timed(computation.as_hlo_module)[0]
-
-
-def xla_export_s(mlir: str) -> float:
-    """Likewise without the detour."""
-    export_s, computation = timed(_jax.mlir.mlir_module_to_xla_computation, mlir)
-    return export_s + timed(print_hlo, computation.as_hlo_module())[0]
-
-
-def convert(name: str, mlir: Path, commands: Path) -> Iterator[Row]:
-    """Our whole process, from file to file, against XLA from text in memory to text in memory."""
-    hlo, output = mlir.with_suffix(".hlo"), mlir.with_name("converted")
-    if hlo.write_text(xla_export(mlir.read_text())) < CONVERT_BYTES:
-        return
-    jobs: list[tuple[str, Path, list[str], Callable[[str], float]]] = [
-        ("HLO to HLO", hlo, ["hlo-opt"], lambda text: timed(lambda: print_hlo(_hlo.hlo_module_from_text(text)))[0]),
-        ("HLO to MLIR", hlo, ["hlo-to-mlir", "--debug-info"], xla_import_s),
-        ("MLIR to HLO", mlir, ["mlir-to-hlo"], xla_export_s),
-    ]
-    for job, source, (tool, *flags), xla_s in jobs:
-        rounds = []
-        for _ in range(ROUNDS):
-            output.unlink(missing_ok=True)
-            rounds.append((xla_s(source.read_text()), timed(command, commands / tool, source, *flags, "-o", output)[0]))
-        reread = _jax.mlir.mlir_module_to_xla_computation if tool == "hlo-to-mlir" else _hlo.hlo_module_from_text
-        try:
-            reread(output.read_text())
-        except (RuntimeError, ValueError) as error:
-            raise Failure(f"XLA cannot read the output of {tool}: {str(error)[:300]}") from None
-        yield medians("convert", f"{name}, {job}", rounds)
 
 
 def measure(name: str, program: Program, commands: Path, folder: Path) -> Iterator[Row]:

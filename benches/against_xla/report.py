@@ -4,9 +4,9 @@ import math
 import statistics
 from html import escape
 
-from .measure import Row
+from .timing import Row
 
-JOBS = ("run", "compile", "convert")
+JOBS = ("run", "compile", "convert", "binary")
 
 
 def by_job(rows: list[Row]) -> dict[str, list[Row]]:
