@@ -31,7 +31,7 @@ MlirStringRef wrapBytes(ArrayRef<char> bytes) { return mlirStringRefCreate(bytes
 // `source` is followed by a NUL. With `place`, each op's location is wrapped around what it makes of the op's offset
 // and length. Nothing is verified.
 extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, MlirStringRef name,
-                                     uintptr_t (*place)(size_t, size_t)) {
+                                     uintptr_t (*place)(size_t, size_t, const void *), const void *data) {
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(unwrap(source), unwrap(name), false), SMLoc());
   ParserConfig config(unwrap(context), /*verifyAfterParse=*/false);
@@ -43,7 +43,7 @@ extern "C" MlirModule hloBridgeParse(MlirContext context, MlirStringRef source, 
     block.walk([&](Operation *op) {
       if (const auto *definition = state.getOpDef(op)) {
         const char *start = definition->loc.Start.getPointer(), *end = definition->loc.End.getPointer();
-        op->setLoc(withPlace(place(start - source.data, end - start), op->getLoc()));
+        op->setLoc(withPlace(place(start - source.data, end - start, data), op->getLoc()));
       }
     });
   return wrap(detail::constructContainerOpForParserIfNecessary<ModuleOp>(&block, unwrap(context),

@@ -14,7 +14,7 @@ const SEARCH_LIMIT: usize = 4096;
 const LENGTH_BITS: u32 = 16;
 
 /// A span as one word.
-pub(super) extern "C" fn pack(start: usize, length: usize) -> usize {
+pub(super) fn pack(start: usize, length: usize) -> usize {
     start << LENGTH_BITS | length.min((1 << LENGTH_BITS) - 1)
 }
 

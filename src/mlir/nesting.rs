@@ -1,4 +1,4 @@
-//! Refuses text that would overflow the stack or fill the memory of MLIR, whose parser and printer recurse without limit.
+//! Refuses text that would overflow the stack or fill the memory of MLIR, which recurses without limit.
 
 use crate::diagnostic::{Diagnostic, Span};
 use rustc_hash::FxHashMap;
@@ -30,6 +30,8 @@ pub(super) struct Findings {
     pub has_locations: bool,
     /// Where it has types such as `tensor<2x3xf32>`, of only sizes and a name.
     pub plain_tensors: Vec<Range<usize>>,
+    /// Where it has a long `dense<"0x...">` that is the value of a constant, with no op after it on its line.
+    pub large_constants: Vec<Range<usize>>,
 }
 
 /// Checks a text.
@@ -92,7 +94,10 @@ impl<'t> Scanner<'t> {
                 self.affine.take_if(|&mut (_, outside)| self.brackets.len() <= outside);
             }
             b'/' if rest.starts_with(b"//") => self.at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()) - 1,
-            b'"' => self.at = string_end(self.text, self.at + 1),
+            b'"' => {
+                self.at = string_end(self.text, self.at + 1);
+                self.findings.large_constants.extend(large_constant(self.text, before.len()..self.at + 1));
+            }
             b'#' | b'!' if self.brackets.is_empty() || self.open.is_some() => return self.alias(rest),
             // A name at the start of a line begins an op.
             b'\n'
@@ -156,6 +161,19 @@ fn plain_tensor(before: &[u8], rest: &[u8]) -> Option<Range<usize>> {
         before.strip_suffix(b"tensor").filter(|before| matches!(before.last(), Some(b' ' | b'(' | b'<')))?.len();
     let length = 1 + rest[1..].iter().take(LONGEST).position(|byte| !byte.is_ascii_alphanumeric())?;
     (rest[length] == b'>').then_some(start..before.len() + length + 1)
+}
+
+/// The place of the large constant whose digits are in a string. Booleans are left out, as they need packing.
+fn large_constant(text: &[u8], string: Range<usize>) -> Option<Range<usize>> {
+    const OPENING: &str = "dense<";
+    if string.len() < 1 << 16 || !text[..string.start].strip_suffix(OPENING.as_bytes())?.ends_with(b"hlo.constant ") {
+        return None;
+    }
+    let rest = text.get(string.end..)?.strip_prefix(b"> : ")?;
+    let mut words =
+        rest[..memchr::memchr(b'\n', &rest[..rest.len().min(256)])?].trim_ascii().split(|&byte| byte == b' ');
+    let is_usual = !words.next()?.ends_with(b"xi1>") && words.all(|word| word.starts_with(b"loc("));
+    is_usual.then(|| string.start - OPENING.len()..string.end + 1)
 }
 
 /// Whether an underscore is that of the keyword `affine_map` or `affine_set`.

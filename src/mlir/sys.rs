@@ -21,7 +21,8 @@ unsafe extern "C" {
         context: MlirContext,
         source: MlirStringRef,
         name: MlirStringRef,
-        place: Option<extern "C" fn(usize, usize) -> usize>,
+        place: Option<unsafe extern "C" fn(usize, usize, *const std::ffi::c_void) -> usize>,
+        data: *const std::ffi::c_void,
     ) -> MlirModule;
     pub fn hloBridgePrint(
         operation: mlir_sys::MlirOperation,

@@ -34,23 +34,44 @@ fn parse_any<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Resu
 }
 
 fn parse_text<'c>(context: &'c Context, source: &[u8], with_places: bool) -> Result<Module<'c>, Diagnostic> {
-    let Findings { has_locations, mut plain_tensors } = scan(source)?;
+    let mut found = scan(source)?;
     // Constants of booleans are found by their types.
-    plain_tensors.retain(|ty| !with_places && !source[..ty.end].ends_with(b"xi1>"));
-    let mut buffer = condense::with_aliases(source, &plain_tensors);
-    // The lexer stops at a NUL.
-    buffer.push(0);
-    booleans::pack_text(&mut buffer);
+    found.plain_tensors.retain(|ty| !with_places && !source[..ty.end].ends_with(b"xi1>"));
     // An op with a `loc(...)` of its own would otherwise forget where it stands.
-    let place = (has_locations && with_places).then_some(location::pack as _);
-    // SAFETY: the text is followed by a NUL, and the module copies what it keeps of it.
-    let (module, error) = capture_error(context, || unsafe {
-        let source = sys::lend(&buffer[..buffer.len() - 1]);
-        Module::from_option_raw(sys::hloBridgeParse(context.to_raw(), source, sys::lend(location::INPUT), place))
-    });
+    let needs_places = found.has_locations && with_places;
+    let parse = |found: &Findings| {
+        let mut buffer = condense::condense(source, found);
+        // The lexer stops at a NUL.
+        buffer.push(0);
+        booleans::pack_text(&mut buffer);
+        let places: Places = &condense::whole_offsets(&found.large_constants);
+        let (place, places) = (needs_places.then_some(place as _), (&raw const places).cast());
+        // SAFETY: the text is followed by a NUL, the module copies what it keeps of it, and `places` outlives the call.
+        capture_error(context, || unsafe {
+            let source = sys::lend(&buffer[..buffer.len() - 1]);
+            let name = sys::lend(location::INPUT);
+            Module::from_option_raw(sys::hloBridgeParse(context.to_raw(), source, name, place, places))
+        })
+    };
+    if !found.large_constants.is_empty() {
+        let restore = |module: &Module| condense::restore_constants(module, source, &found.large_constants).is_some();
+        if let Some(module) = parse(&found).0.filter(restore) {
+            return Ok(module);
+        }
+        found.large_constants.clear();
+    }
+    let (module, error) = parse(&found);
     module.ok_or_else(|| {
         error.map_or_else(|| Diagnostic::new("this is not an MLIR module"), |error| explained(error, source))
     })
+}
+
+/// Takes an offset in the text that the parser saw to one in the user's.
+type Places<'a> = &'a dyn Fn(usize) -> usize;
+
+unsafe extern "C" fn place(start: usize, length: usize, places: *const c_void) -> usize {
+    // SAFETY: `parse_text` passes its own.
+    location::pack(unsafe { *places.cast::<Places>() }(start), length)
 }
 
 /// Names the cause where the parser stopped at an element type that is newer than our MLIR.

@@ -2,9 +2,9 @@
 
 use hlo_bridge::bridge::{ImportOptions, export, import};
 use hlo_bridge::diagnostic::Position;
-use hlo_bridge::hlo;
 use hlo_bridge::ir::{ArrayLiteral, ArrayShape, ElementType, Literal};
 use hlo_bridge::mlir::{self, Codec, Dialect, prelude::*};
+use hlo_bridge::{Program, hlo};
 use pretty_assertions::assert_eq;
 use proptest::prelude::*;
 use std::fmt::Write;
@@ -141,5 +141,45 @@ fn a_large_constant_is_printed_as_mlir_itself_prints_it() {
         let (module, mut text) = (mlir::parse(&context, source.as_bytes()).unwrap(), Vec::new());
         mlir::print(&module, mlir::PrintOptions::default(), &mut text).unwrap();
         assert!(String::from_utf8(text).unwrap() == module.as_operation().to_string(), "{ty}");
+    }
+}
+
+/// A function that returns two constants of 40,000 bytes, after some more lines.
+fn large_constants(location: &str, more: &str) -> String {
+    let constant =
+        |byte: &str| format!(r#"stablehlo.constant dense<"0x00{}"> : tensor<40000xi8>"#, byte.repeat(39_999));
+    let (first, second, types) = (constant("01"), constant("0a"), "tensor<40000xi8>, tensor<40000xi8>");
+    format!(
+        "func.func @main() -> ({types}) {{\n%0 = {first}{location}\n%1 = {second}\n{more}\nreturn %0, %1 : {types}\n}}"
+    )
+}
+
+#[test]
+fn large_constants_each_get_their_own_data() {
+    let dead_sparse = "func.func private @f() {\n%0 = stablehlo.constant sparse<> : tensor<40000xi8>\nreturn\n}\n";
+    let source = large_constants(" loc(unknown)", "");
+    let (context, expected) = (mlir::context(), [1, 10].map(|byte| [vec![0], vec![byte; 39_999]].concat()));
+    for source in [source.replace('\n', "\r\n"), source.replace('\n', " "), format!("{dead_sparse}{source}"), source] {
+        let module = mlir::parse(&context, source.as_bytes()).unwrap();
+        let values = module.as_operation().descendants().into_iter().filter_map(|it| it.attribute("value").ok());
+        let data = values.filter_map(|value| match Codec::of(&module).literal(value) {
+            Ok(Literal::Array(array)) => Some(array.stored_bytes().to_vec()),
+            _ => None,
+        });
+        assert!(data.eq(expected.clone()));
+    }
+}
+
+#[test]
+fn errors_in_and_after_large_constants_have_their_place() {
+    let error = |source: String| Program::new("m.mlir", source).to_hlo(None).unwrap_err().to_string();
+    for location in ["", " loc(unknown)"] {
+        let wrong = "  %2 = stablehlo.abs %1 : (tensor<40000xi8>) -> tensor<i8>";
+        assert!(error(large_constants(location, wrong)).starts_with("m.mlir:4:8: error: abs: "));
+        assert!(error(large_constants(location, "  %2 = unknown.op")).starts_with("m.mlir:4:8: error: "));
+        for digits in ["0x0g0a", "0x0a", "0x0000a"] {
+            let error = error(large_constants(location, "").replace("0x000a", digits));
+            assert!(error.starts_with("m.mlir:3:") && error[..200].contains("hex"), "{}", &error[..200]);
+        }
     }
 }
