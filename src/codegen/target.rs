@@ -44,6 +44,11 @@ fn vector_unit() -> (i64, i64) {
     (16, 32)
 }
 
+/// The bits of the narrowest element that one instruction loads under a mask.
+pub fn masked_load_bits() -> u32 {
+    if vector_unit().0 == 64 { 8 } else { 32 }
+}
+
 /// The most lanes in which one instruction adds four products of bytes to each, or zero.
 pub fn byte_dot_lanes() -> i64 {
     #[cfg(target_arch = "x86_64")]

@@ -96,7 +96,19 @@ impl Kernel<'_> {
                 (access.index.stride(innermost).wrapping_mul(self.schedule.step(innermost)), i64::from(ty.bits() / 8));
             let is_far = step.saturating_mul(bytes) >= 1024 && access.len * bytes > Target::CACHE_BYTES;
             if is_far && self.nest.extent(innermost) > 2 * TRIPS_AHEAD && access.operands().next().is_none() {
-                values.prefetch(access, ty, step.wrapping_mul(TRIPS_AHEAD));
+                values.prefetch(access, ty, 0, step.wrapping_mul(TRIPS_AHEAD));
+            }
+        }
+    }
+
+    /// A transpose writes many rows at once, and a store across two cache lines that are both missing holds up the rest.
+    fn prefetch_squares(&self, values: &mut Values) {
+        const BYTES_AHEAD: i64 = 128;
+        for store in self.nest.stores.iter().filter(|_| self.schedule.copies.is_some()) {
+            let ty = self.nest.code.ty(store.parts[0]);
+            let bytes = i64::from(ty.bits() / 8);
+            if store.access.len * bytes > Target::CACHE_BYTES && store.access.operands().next().is_none() {
+                (0..values.copy_count()).for_each(|copy| values.prefetch(&store.access, ty, copy, BYTES_AHEAD / bytes));
             }
         }
     }
@@ -188,6 +200,7 @@ impl Kernel<'_> {
         }
         if self.nest.fold.is_none() {
             self.prefetch(values, &self.body, &self.schedule.loops);
+            self.prefetch_squares(values);
         } else {
             let lanes = self.schedule.lanes.map_or(1, |(_, lanes)| lanes);
             let initial =

@@ -3,6 +3,7 @@
 use super::builder::{Kind, Value};
 use super::values::{Bases, Copies, Values};
 use crate::codegen::kernel::{Access, Affine, Store, Term};
+use crate::codegen::target;
 use crate::scalar::{Primitive, Type};
 use smallvec::SmallVec;
 
@@ -113,10 +114,10 @@ impl<'c, 'a> Values<'c, 'a, '_> {
         value
     }
 
-    /// Asks for the cache lines that a vector load will need this many elements further on.
-    pub fn prefetch(&mut self, access: &Access, ty: Type, ahead: i64) {
+    /// Asks for the cache lines that a vector access will need this many elements further on.
+    pub fn prefetch(&mut self, access: &Access, ty: Type, copy: usize, ahead: i64) {
         let Some((0 | 1, lanes)) = self.lane_stride(&access.index) else { return };
-        let (pointer, per_line) = (self.pointer(access, ty.into(), 0), 512 / ty.bits() as usize);
+        let (pointer, per_line) = (self.pointer(access, ty.into(), copy), 512 / ty.bits() as usize);
         for offset in (0..lanes).step_by(per_line) {
             self.builder.prefetch(self.builder.advance_by(pointer, ty.into(), ahead.wrapping_add(offset)));
         }
@@ -132,7 +133,7 @@ impl<'c, 'a> Values<'c, 'a, '_> {
             {
                 (stride, lanes)
             }
-            (Some((1, _)), Some(guard)) if guard.lanes > 1 && ty.bits() >= 32 => {
+            (Some((1, _)), Some(guard)) if guard.lanes > 1 && ty.bits() >= target::masked_load_bits() => {
                 return builder.load_where(self.pointer(access, kind, copy), kind, guard);
             }
             _ => {
@@ -191,8 +192,18 @@ impl<'c, 'a> Values<'c, 'a, '_> {
         let mut rows: Copies = (0..lanes)
             .map(|lane| builder.load(builder.advance_by(pointer, kind, lane * stride), kind, lanes))
             .collect();
-        // Each round swaps the off-diagonal blocks of one size.
-        for size in (0..lanes.ilog2()).map(|power| 1 << power) {
+        // Interleaving is one instruction only within 128 bits, so it transposes the blocks of that width.
+        let side = lanes.min(128 / i64::from(ty.bits()));
+        for _ in 0..side.ilog2() {
+            let interleave = |row: i64| {
+                let (upper, half) = (row - row % side + row % side / 2, row % 2 * side / 2);
+                let chosen = (0..lanes).map(|lane| lane - lane % side + half + lane % side / 2 + lane % 2 * lanes);
+                builder.shuffle(rows[upper as usize], rows[(upper + side / 2) as usize], chosen)
+            };
+            rows = (0..lanes).map(interleave).collect();
+        }
+        // Each further round swaps the off-diagonal blocks of one size.
+        for size in (side.ilog2()..lanes.ilog2()).map(|power| 1 << power) {
             for upper in (0..lanes as usize).filter(|&row| row as i64 & size == 0) {
                 let (a, b) = (rows[upper], rows[upper + size as usize]);
                 let blocks = |from: i64| {

@@ -109,7 +109,9 @@ impl Graph {
             let bits = if from.bits() > to.bits() {
                 self.split_bits(bits, unsigned(to))
             } else {
-                self.join_bits(bits, unsigned(to))
+                let last = dims.len() - 1;
+                let pieces: Vec<_> = (0..dims[last]).map(|place| self.pick(bits, last, place)).collect();
+                self.join_bits(&pieces, unsigned(to))
             };
             self.bitcast(bits, to)
         }
@@ -125,11 +127,11 @@ impl Graph {
         self.convert(shifted, narrow)
     }
 
-    fn join_bits(&mut self, narrow: NodeId, wide: ElementType) -> NodeId {
-        let (width, last) = (i64::from(self[narrow].element.bits()), self[narrow].dims.len() - 1);
+    /// Joins arrays of unsigned integers into one of a wider type. The first gives the lowest bits.
+    pub(super) fn join_bits(&mut self, pieces: &[NodeId], wide: ElementType) -> NodeId {
         let zero = self.zeros(wide, &[]);
-        (0..self[narrow].dims[last]).fold(zero, |joined, place| {
-            let (piece, shift) = (self.pick(narrow, last, place), self.integer(wide, place * width));
+        (0..).zip(pieces).fold(zero, |joined, (place, &piece)| {
+            let shift = self.integer(wide, place * i64::from(self[piece].element.bits()));
             let piece = self.convert(piece, wide);
             let shifted = self.binary(BinaryOp::ShiftLeft, piece, shift);
             self.binary(BinaryOp::Or, joined, shifted)

@@ -4,9 +4,9 @@
 //! large by 128 times the sum of the right factor.
 
 use super::{Combiner, Graph, Kind, NodeId};
-use crate::ir::ElementType::{S8, S32, U8};
-use crate::ir::op::{BinaryOp, PaddingDimension};
-use crate::ir::{Dims, ElementType, Op};
+use crate::ir::ElementType::{S8, S32, U8, U32};
+use crate::ir::op::BinaryOp;
+use crate::ir::{ElementType, Op};
 
 /// The elementwise product of two arrays of words.
 pub(super) fn word_product() -> Op {
@@ -26,15 +26,24 @@ impl Graph {
 
     /// Joins each four bytes along a dimension into a word. Zeros fill the last.
     pub(super) fn in_words(&mut self, bytes: NodeId, dimension: usize) -> NodeId {
-        let (dims, zero) = (self.dims(bytes), self.zeros(self[bytes].element, &[]));
-        let mut padding = vec![PaddingDimension::default(); dims.len()];
-        padding[dimension].high = (-dims[dimension]).rem_euclid(4);
-        let padded = self.pad(bytes, zero, &padding);
-        let split = self.restride(padded, dimension, 0, &[((dims[dimension] + 3) / 4, 4), (4, 1)]);
-        let mut order: Dims = (0..=dims.len() as i64).collect();
-        order[dimension + 1..].rotate_left(1);
-        let split = self.transpose(split, &order);
-        self.bitcast(split, S32)
+        let words = (self[bytes].dims[dimension] + 3) / 4;
+        // Every fourth byte of a row cannot be loaded under a mask, so rows are filled before they are taken apart.
+        let is_row = self.strided(bytes).strides[dimension] == 1;
+        let bytes = if is_row { self.filled(bytes, dimension, 4 * words) } else { bytes };
+        let size = self[bytes].dims[dimension];
+        let pieces = [0, 1, 2, 3].map(|place| {
+            let piece = self.restride(bytes, dimension, place, &[((size - place + 3) / 4, 4)]);
+            let piece = self.filled(piece, dimension, words);
+            self.bitcast(piece, U8)
+        });
+        let joined = self.join_bits(&pieces, U32);
+        self.bitcast(joined, S32)
+    }
+
+    /// Adds zeros at the end of a dimension, up to a size.
+    fn filled(&mut self, operand: NodeId, dimension: usize, size: i64) -> NodeId {
+        let zero = self.zeros(self[operand].element, &[]);
+        self.pad_along(operand, zero, dimension, 0, size - self[operand].dims[dimension])
     }
 
     /// Makes words of bytes of this type unsigned.

@@ -14,6 +14,7 @@ mod product;
 mod read;
 mod reduction;
 mod routines;
+mod scan;
 mod unroll;
 
 pub use movement::View;
@@ -80,7 +81,7 @@ pub enum Kind {
     Scan {
         dimension: usize,
         reverse: bool,
-        op: BinaryOp,
+        combiner: Combiner,
     },
     Scatter(Box<ScatterDims>, Combiner),
     /// A library kernel that works along the last dimension.
@@ -348,6 +349,7 @@ impl Graph {
     fn add_with_results(&mut self, kind: Kind, operands: &[NodeId], shapes: &[(ElementType, Dims)]) -> Nodes {
         let captures = match kind {
             Kind::Reduce { combiner: Combiner::Scope(scope), .. }
+            | Kind::Scan { combiner: Combiner::Scope(scope), .. }
             | Kind::Scatter(_, Combiner::Scope(scope))
             | Kind::Routine(Routine::SortWith(scope)) => self.captures(scope),
             _ => Nodes::new(),

@@ -164,6 +164,19 @@ impl Graph {
         }
     }
 
+    pub(super) fn pad_along(
+        &mut self,
+        operand: NodeId,
+        value: NodeId,
+        dimension: usize,
+        low: i64,
+        high: i64,
+    ) -> NodeId {
+        let mut padding = vec![PaddingDimension::default(); self[operand].dims.len()];
+        padding[dimension] = PaddingDimension { low, high, interior: 0 };
+        self.pad(operand, value, &padding)
+    }
+
     /// Pads and dilates an operand as a window asks.
     pub(super) fn pad_for_window(&mut self, operand: NodeId, value: NodeId, window: &[WindowDimension]) -> NodeId {
         let edges = |window: &WindowDimension| PaddingDimension {

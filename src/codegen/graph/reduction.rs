@@ -1,4 +1,4 @@
-//! Reductions, windows and scans, and what their combiners allow.
+//! Reductions and windows, and what their combiners allow.
 
 use super::{Combiner, Graph, Kind, NodeId, Nodes, Order, ScopeId, product};
 use crate::ir::op::{BinaryOp, WindowDimension};
@@ -94,10 +94,10 @@ impl Graph {
         combiner: Combiner,
         result: &[i64],
     ) -> Nodes {
-        if let Combiner::Op(op) = combiner
-            && let Some(scan) = self.scan(inputs[0], initial[0], window, op)
+        if let &[input] = inputs
+            && let Some(scan) = self.scan(input, initial[0], window, combiner)
         {
-            return scan;
+            return [scan].into_iter().collect();
         }
         let places = window.iter().zip(result).enumerate().map(|(d, (window, &size))| (size, Some((d, window.stride))));
         let taps = window.iter().enumerate().map(|(d, window)| (window.size, Some((d, window.window_dilation))));
@@ -108,18 +108,6 @@ impl Graph {
         });
         let windows: Nodes = windows.collect();
         self.reduce_last(&windows, initial, window.len(), combiner, Blocking::Rows)
-    }
-
-    /// Recognizes a window that covers all before, or all after, each element along one dimension.
-    fn scan(&mut self, input: NodeId, initial: NodeId, window: &[WindowDimension], op: BinaryOp) -> Option<Nodes> {
-        let mut wide = window.iter().enumerate().filter(|(_, window)| **window != WindowDimension::default());
-        let ((dimension, &window), None) = (wide.next()?, wide.next()) else { return None };
-        let (size, reverse) = (self[input].dims[dimension], window.padding_low == 0);
-        let (padding_low, padding_high) = if reverse { (0, size - 1) } else { (size - 1, 0) };
-        let is_scan = window == WindowDimension { size, padding_low, padding_high, ..Default::default() };
-        (is_scan && self[input].len() > 0 && is_commutative(op) && self.is_repeatable(op, initial)).then(|| {
-            self.add_with_results(Kind::Scan { dimension, reverse, op }, &[input, initial], &self.shapes(&[input]))
-        })
     }
 
     /// Combines the last `rank` dimensions.
@@ -200,7 +188,7 @@ impl Graph {
     }
 
     /// Whether starting from a value twice is the same as starting from it once.
-    fn is_repeatable(&self, op: BinaryOp, initial: NodeId) -> bool {
+    pub(super) fn is_repeatable(&self, op: BinaryOp, initial: NodeId) -> bool {
         let twice = self.fold(&op.into(), &[initial, initial], self[initial].element);
         matches!(op, BinaryOp::Maximum | BinaryOp::Minimum | BinaryOp::And | BinaryOp::Or)
             || twice.is_some_and(|twice| Some(&twice[..]) == self[initial].splat() && self.is_finite(initial))
@@ -247,7 +235,7 @@ pub(super) fn accumulator_type(element: ElementType) -> ElementType {
     if matches!(element, ElementType::F16 | ElementType::BF16) { ElementType::F32 } else { element }
 }
 
-fn is_commutative(op: BinaryOp) -> bool {
+pub(super) fn is_commutative(op: BinaryOp) -> bool {
     use BinaryOp::*;
     matches!(op, Add | Multiply | Maximum | Minimum | And | Or | Xor)
 }

@@ -6,7 +6,7 @@ use super::{Affine, Evaluator, Formula, Index, Loop, Nest, Registers, Source, St
 use crate::codegen::fusion::Fusion;
 use crate::codegen::graph::{Combiner, Graph, Kind, NodeId, Order, ScopeId};
 use crate::ir::Dims;
-use crate::ir::op::{BinaryOp, ScatterDims};
+use crate::ir::op::ScatterDims;
 use crate::scalar::{Expr, Type};
 
 /// Where in a larger array some elements go.
@@ -38,8 +38,8 @@ impl Stage {
             evaluator.loops = loops;
             let nest = match self.root.map(|root| (root, &graph[root].kind)) {
                 Some((root, Kind::Scatter(dims, combiner))) => self.scatter(&mut evaluator, root, dims, *combiner)?,
-                Some((root, &Kind::Scan { dimension, reverse, op })) => {
-                    self.scan(&mut evaluator, root, dimension, reverse, op)?
+                Some((root, &Kind::Scan { dimension, reverse, combiner })) => {
+                    self.scan(&mut evaluator, root, dimension, reverse, combiner)?
                 }
                 _ => {
                     let (loops, index) = evaluator.loops.open(evaluator.formula, &graph[self.outputs[0].0].dims);
@@ -102,7 +102,7 @@ impl Stage {
         id: NodeId,
         dimension: usize,
         reverse: bool,
-        op: BinaryOp,
+        combiner: Combiner,
     ) -> Evaluated<Nest> {
         let node = &evaluator.graph[id];
         let mut across = node.dims.clone();
@@ -113,9 +113,9 @@ impl Stage {
         let position = Affine::flatten(&index, &node.dims);
         let (element, initial) =
             (evaluator.element(node.operands[0], &Index::Dims(index).into())?, evaluator.scalar(node.operands[1])?);
-        let combiner = Combiner::Op(op);
-        let result = evaluator.fold(id, fold_loops, &[initial], combiner, Order::Any, |evaluator, current| {
-            evaluator.combine(id, combiner, &[current[0], element])
+        let order = if matches!(combiner, Combiner::Op(_)) { Order::Any } else { Order::Sequential };
+        let result = evaluator.fold(id, fold_loops, &[initial], combiner, order, |evaluator, current| {
+            evaluator.combine(id, combiner, &if reverse { [element, current[0]] } else { [current[0], element] })
         })?;
         if let Some(fold) = &mut evaluator.fold {
             fold.running = Some(element.parts().to_vec());
