@@ -4,6 +4,7 @@ use super::Element;
 use crate::ir::{ArrayLiteral, ArrayShape, ElementKind, ElementType};
 use bytemuck::checked;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{alloc, fmt};
 
 /// Why an array could not be made, or viewed as asked.
@@ -55,10 +56,11 @@ impl Array {
     /// An array whose bytes are all zero. The pages of a large one are not touched until they are used.
     pub fn zeros(shape: ArrayShape) -> Result<Self, ArrayError> {
         let bytes = byte_size(&shape)?;
-        let Some(mut storage) = zeroed(bytes + Self::ALIGNMENT) else {
+        let stagger = stagger(bytes);
+        let Some(mut storage) = zeroed(bytes + stagger + Self::ALIGNMENT) else {
             return Err(ArrayError::OutOfMemory { shape: shape.into(), bytes });
         };
-        let start = storage.as_ptr().addr().wrapping_neg() % Self::ALIGNMENT;
+        let start = stagger + storage.as_ptr().addr().wrapping_neg() % Self::ALIGNMENT;
         storage.truncate(start + bytes);
         Ok(Self { shape, storage, start })
     }
@@ -222,6 +224,13 @@ fn check_fit(bytes: &[u8], shape: &ArrayShape) -> Result<(), ArrayError> {
         return Err(ArrayError::Length { shape: shape.clone().into(), elements: bytes.len() / element.bytes() });
     }
     Ok(())
+}
+
+/// Large blocks all start at the same place in a page. A load waits for an earlier store whose address has the same low
+/// bits, so arrays that a kernel walks in step are kept apart by some bytes.
+fn stagger(bytes: usize) -> usize {
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    if bytes < 64 << 10 { 0 } else { COUNT.fetch_add(1, Ordering::Relaxed).wrapping_mul(25 * Array::ALIGNMENT) % 4096 }
 }
 
 /// Asks for no alignment, because only then can the allocator hand out fresh pages without clearing them.
