@@ -33,6 +33,7 @@ FAMILIES: dict[str, tuple[Callable[..., Any], list[tuple[int, ...]]]] = {
     "dot": (jnp.matmul, [(210, 330), (330, 250)]),
     "convolution": (convolve, [(2, 30, 30, 20), (3, 3, 20, 40)]),
     "transpose": (jnp.transpose, [(901, 1003)]),
+    "pad": (lambda x: jnp.pad(x, ((1, 1), (3, 4))), [(701, 903)]),
     "gather": (lambda x: x[jnp.arange(9000) * 7 % len(x)], [(5001, 70)]),
     "scatter": (lambda x, y: x.at[jnp.arange(len(y)) * 7 % len(x)].add(y), [(5001, 70), (3000, 70)]),
     "sort": (jnp.sort, [(40, 2001)]),

@@ -242,6 +242,25 @@ def running_sum() -> Program:
 
 
 @workload
+def running_log_sum() -> Program:
+    return lambda x: lax.cumlogsumexp(x, 1), [normal(30, 4001)]
+
+
+@workload
+def log_gamma() -> Program:
+    return lax.lgamma, [normal(300_007) * 5]
+
+
+@workload
+def symmetric_eigenvectors() -> Program:
+    def absolute(x: Array) -> Array:
+        values, vectors = jnp.linalg.eigh(x + x.T)
+        return vectors * abs(values) @ vectors.T
+
+    return absolute, [normal(170, 170)]
+
+
+@workload
 def argsort() -> Program:
     return jnp.argsort, [normal(60, 5000)]
 
