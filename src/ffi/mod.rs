@@ -9,7 +9,6 @@ mod checks;
 mod decode;
 mod dictionary;
 mod error;
-mod gamma;
 mod handler;
 mod lapack;
 mod parameters;

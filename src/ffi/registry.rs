@@ -149,8 +149,7 @@ impl Default for Registry {
     }
 }
 
-const BUILT_IN_FAMILIES: &[fn(&mut Registry)] =
-    &[super::checks::register, super::gamma::register, super::lapack::register];
+const BUILT_IN_FAMILIES: &[fn(&mut Registry)] = &[super::checks::register, super::lapack::register];
 
 impl fmt::Debug for Registry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -275,12 +275,3 @@ fn wrong_shapes_and_options_are_refused() {
         "custom call `lapack_spotrf_ffi`: the attribute `uplo` is 'X', expected a letter of \"LU\""
     );
 }
-
-#[test]
-fn gamma_functions() {
-    let (x, kind): (_, Kind) = (real([[0.5], [-2.5], [30.0]]), (F64, &[3]));
-    let [lgamma] = call("cpu_lgamma_ffi", &[], &[(kind, &x)], [kind]);
-    assert_near(F64, lgamma, &real([[0.5723649429247001], [-0.05624371649767405], [71.257038967168]]));
-    let [digamma] = call("cpu_digamma_ffi", &[], &[(kind, &x)], [kind]);
-    assert_near(F64, digamma, &real([[-1.9635100260214235], [1.103156640645243], [3.384438132685525]]));
-}

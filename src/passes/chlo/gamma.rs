@@ -32,7 +32,7 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
         self.floor().eq(self)
     }
 
-    pub(super) fn lgamma(self) -> Self {
+    pub(in crate::passes) fn lgamma(self) -> Self {
         let x = self.abs();
         let far = (x - 0.5) * (x.ln() - 1.0) + (x.bernoulli_series(|n| n * (n - 1.0)) / x + (TAU.ln() - 1.0) / 2.0);
         // The recurrence leads to 2 + t, which keeps the relative error small at both zeros.
@@ -46,11 +46,11 @@ impl<'c: 'a, 'a> Tensor<'c, 'a> {
         is_pole.select(f64::INFINITY, self.lt(0).select(reflected, positive))
     }
 
-    pub(super) fn digamma(self) -> Self {
+    pub(in crate::passes) fn digamma(self) -> Self {
         let is_negative = self.lt(0);
         let x = is_negative.select(1.0 - self, self);
         let far = x + FAR;
-        let steps = (0..FAR - 1).rev().fold(1.0 / (x + (FAR - 1)), |sum, k| sum + 1.0 / (x + k));
+        let steps = (1..FAR - 1).rev().fold(1.0 / (x + (FAR - 1)), |sum, k| sum + 1.0 / (x + k)) + 1.0 / x;
         let positive = far.ln() - (0.5 + far.bernoulli_series(|n| n) / far) / far - steps;
         let reflected = positive - PI / ((self - self.round()) * PI).tan();
         let reflected = self.is_integer().select(f64::NAN, reflected);

@@ -3,14 +3,14 @@
 use super::Replacement;
 use super::devices::require_one_device;
 use crate::diagnostic::Diagnostic;
-use crate::ir::Op;
 use crate::ir::op::{Dimension, UnaryOp};
+use crate::ir::{ElementType, Op};
 use crate::mlir::backend_config;
 use crate::mlir::prelude::*;
 use crate::passes::functions::signature;
 use crate::passes::rewriter::{Values, types_of, values_of};
 use crate::passes::verify::Checker;
-use crate::passes::{Outcome, Rewriter};
+use crate::passes::{Outcome, Rewriter, Tensor};
 use melior::ir::{Attribute, OperationRef, Value};
 
 pub(super) fn expand<'c, 'a>(
@@ -32,6 +32,8 @@ pub(super) fn expand<'c, 'a>(
         }
         b"mhlo.erf" => values_of(&[rewriter.build(UnaryOp::Erf, &rewriter.operands(call))]),
         b"mhlo.tan" => values_of(&[rewriter.build(UnaryOp::Tan, &rewriter.operands(call))]),
+        b"cpu_lgamma_ffi" => in_double_precision(rewriter, call, target, Tensor::lgamma)?,
+        b"cpu_digamma_ffi" => in_double_precision(rewriter, call, target, Tensor::digamma)?,
         b"TopK" | b"mhlo.topk" => {
             let k = rewriter.result_array(call, 0)?.dims.last().copied().unwrap_or(0);
             let largest = call.find("mhlo.attributes").and_then(|attributes| attributes.entry("largest")?.as_bool());
@@ -49,6 +51,19 @@ pub(super) fn expand<'c, 'a>(
         )));
     }
     Ok(Some(replacement))
+}
+
+/// Applies a function as JAX's own handlers do, whose narrower results are rounded from f64.
+fn in_double_precision<'c, 'a>(
+    rewriter: &'a Rewriter<'c, 'a>,
+    call: OperationRef<'c, 'a>,
+    target: &[u8],
+    function: fn(Tensor<'c, 'a>) -> Tensor<'c, 'a>,
+) -> Outcome<Values<'c, 'a>> {
+    match rewriter.operands(call)[..] {
+        [x] if x.element().is_float() => Ok(values_of(&[function(x.convert(ElementType::F64)).convert(x.element())])),
+        _ => Err(Diagnostic::new(format!("{} takes one array of real floats", target.escape_ascii()))),
+    }
 }
 
 /// The results of an op that was built from a call's attributes, which nothing has checked.
