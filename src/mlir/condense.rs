@@ -3,10 +3,11 @@
 //! The parser spends a quarter of its time on the sizes of types, of which a program has few distinct ones, and an
 //! alias it just looks up. It goes over a constant's digits three times, a byte at a time, so we read large ones.
 
+use super::Codec;
+use super::elements::dense_from_bytes;
 use super::nesting::Findings;
 use super::prelude::*;
 use melior::ir::Module;
-use mlir_sys::*;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 
@@ -67,22 +68,14 @@ pub(super) fn whole_offsets(constants: &[Range<usize>]) -> impl Fn(usize) -> usi
 
 /// Gives the constants their data. `None` leaves anything unusual or wrong to the parser.
 pub(super) fn restore_constants(module: &Module, text: &[u8], constants: &[Range<usize>]) -> Option<()> {
-    let (mut constants, mut data) = (constants.iter(), Vec::new());
+    let (codec, mut constants, mut data) = (Codec::of(module), constants.iter(), Vec::new());
     for operation in module.as_operation().descendants() {
         let value = operation.full_name().ends_with("hlo.constant").then(|| operation.attribute("value").ok());
         let Some(blank) = value.flatten().filter(|value| value.is_sparse_elements()) else { continue };
         let digits = text[constants.next()?.clone()].strip_prefix(b"dense<\"0x")?.strip_suffix(b"\">")?;
         data.resize(digits.len() / 2, 0);
         faster_hex::hex_decode(digits, &mut data).ok()?;
-        let ty = blank.r#type();
-        super::types::shaped(ty).filter(|(_, element)| element.is_integer() || element.is_float())?;
-        // SAFETY: the type is a static tensor of numbers, and MLIR checks the length against it. No one else has the
-        // module yet.
-        unsafe {
-            let value = mlirDenseElementsAttrRawBufferGet(ty.to_raw(), data.len(), data.as_ptr().cast());
-            let value = (!value.ptr.is_null()).then_some(value)?;
-            mlirOperationSetAttributeByName(operation.to_raw(), super::sys::lend("value"), value);
-        }
+        codec.set_attribute(operation, "value", dense_from_bytes(blank.r#type(), &data)?);
     }
     constants.next().is_none().then_some(())
 }

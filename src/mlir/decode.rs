@@ -19,9 +19,10 @@ pub(super) struct Decoder {
 impl Decoder {
     fn for_name(name: &str) -> Option<Self> {
         let (dialect, bare) = name.split_once('.')?;
-        let with_name = Op::from_mlir_name;
-        let in_either = |bare| with_name(&format!("stablehlo.{bare}")).or_else(|| with_name(&format!("mhlo.{bare}")));
-        let (blank, is_shorthand) = match (with_name(name), dialect, bare) {
+        let in_either = |bare| {
+            Op::from_mlir_name(&format!("stablehlo.{bare}")).or_else(|| Op::from_mlir_name(&format!("mhlo.{bare}")))
+        };
+        let (blank, is_shorthand) = match (Op::from_mlir_name(name), dialect, bare) {
             (Some(op), ..) => (op, false),
             (_, "stablehlo" | "mhlo", "if") => (Op::Conditional, false),
             (_, "stablehlo" | "mhlo", "create_token") => (Op::AfterAll, false),

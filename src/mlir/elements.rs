@@ -1,15 +1,24 @@
 //! Elements attributes to literals and back, as whole runs of bytes.
 
 use super::prelude::*;
-use super::types::shaped;
+use super::types::{counted_numbers, shaped};
 use super::{Codec, Dialect, sys};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ArrayLiteral, ArrayShape, Dims, Literal, Shape};
-use melior::ir::Attribute;
+use melior::ir::{Attribute, Type};
 use mlir_sys::*;
 
 /// The most integers that a splat may stand for in an attribute that is read as a list.
 const MAX_SPLAT_LIST: usize = 1 << 20;
+
+/// The constant that MLIR holds as these bytes, if they fit a type that a file gave.
+pub(super) fn dense_from_bytes<'c>(ty: Type<'c>, bytes: &[u8]) -> Option<Attribute<'c>> {
+    counted_numbers(ty)?;
+    // SAFETY: the type is static and has numbers for elements, and the function checks the length against it.
+    unsafe {
+        Attribute::from_option_raw(mlirDenseElementsAttrRawBufferGet(ty.to_raw(), bytes.len(), bytes.as_ptr().cast()))
+    }
+}
 
 /// The bytes that MLIR holds, or `None` if it has none.
 fn stored_bytes<'c>(attribute: Attribute<'c>) -> Option<&'c [u8]> {

@@ -25,6 +25,35 @@ pub(super) fn shaped(ty: Type) -> Option<(Dims, Type)> {
     })
 }
 
+/// The bits in a number of this type, or `None` if it is not one of up to 64 bits.
+pub(super) fn number_bits(ty: Type) -> Option<u64> {
+    // SAFETY: each accessor follows the test for its kind.
+    let bits = unsafe {
+        match ty {
+            _ if ty.is_index() => 64,
+            _ if ty.is_integer() => mlirIntegerTypeGetWidth(ty.to_raw()),
+            _ if mlirTypeIsAFloat(ty.to_raw()) => mlirFloatTypeGetWidth(ty.to_raw()),
+            _ => 0,
+        }
+    };
+    (1..=64).contains(&bits).then_some(bits.into())
+}
+
+/// The type of the two parts of a complex number.
+fn complex_part(ty: Type) -> Option<Type> {
+    // SAFETY: the accessor follows the test for its kind.
+    unsafe { mlirTypeIsAComplex(ty.to_raw()).then(|| Type::from_raw(mlirComplexTypeGetElementType(ty.to_raw()))) }
+}
+
+/// The element type of a static array of numbers, and how many it has.
+pub(super) fn counted_numbers(ty: Type) -> Option<(Type, u64)> {
+    let counted = |dims: &[i64]| dims.iter().try_fold(1u64, |count, &size| count.checked_mul(size.try_into().ok()?));
+    shaped(ty)
+        .filter(|&(_, element)| number_bits(complex_part(element).unwrap_or(element)).is_some())
+        // MLIR counts the bits too.
+        .and_then(|(dims, element)| Some((element, counted(&dims).filter(|count| count.leading_zeros() > 8)?)))
+}
+
 fn tuple_members(ty: Type) -> Option<Types> {
     let raw = ty.to_raw();
     // SAFETY: the type is a tuple.

@@ -104,7 +104,7 @@ impl Kernel<'_> {
     /// A transpose writes many rows at once, and a store across two cache lines that are both missing holds up the rest.
     fn prefetch_squares(&self, values: &mut Values) {
         const BYTES_AHEAD: i64 = 128;
-        for store in self.nest.stores.iter().filter(|_| self.schedule.copies.is_some()) {
+        for store in &self.nest.stores {
             let ty = self.nest.code.ty(store.parts[0]);
             let bytes = i64::from(ty.bits() / 8);
             if store.access.len * bytes > Target::CACHE_BYTES && store.access.operands().next().is_none() {
@@ -200,7 +200,9 @@ impl Kernel<'_> {
         }
         if self.nest.fold.is_none() {
             self.prefetch(values, &self.body, &self.schedule.loops);
-            self.prefetch_squares(values);
+            if self.schedule.copies.is_some() {
+                self.prefetch_squares(values);
+            }
         } else {
             let lanes = self.schedule.lanes.map_or(1, |(_, lanes)| lanes);
             let initial =

@@ -24,8 +24,10 @@ impl Graph {
         let (size, reverse) = (self[input].dims[dimension], window.padding_low == 0);
         let (padding_low, padding_high) = if reverse { (0, size - 1) } else { (size - 1, 0) };
         let is_scan = window == WindowDimension { size, padding_low, padding_high, ..Default::default() };
-        let can_repeat_initial = match combiner {
-            _ if !is_scan || self[input].len() == 0 => false,
+        if !is_scan || self[input].len() == 0 {
+            return None;
+        }
+        let suits = match combiner {
             Combiner::Op(op) => is_commutative(op) && self.is_repeatable(op, initial),
             Combiner::Scope(_) if size <= SHORT => false,
             Combiner::Scope(_) => {
@@ -33,7 +35,7 @@ impl Graph {
                 self[twice].splat()? == self[initial].splat()?
             }
         };
-        can_repeat_initial.then(|| self.scan_along(input, initial, dimension, reverse, combiner))?
+        if suits { self.scan_along(input, initial, dimension, reverse, combiner) } else { None }
     }
 
     fn scan_along(

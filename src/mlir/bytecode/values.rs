@@ -5,8 +5,9 @@ use super::entries::Entries;
 use super::{Result, damaged, lookup, unsupported, utf8};
 use crate::diagnostic::Diagnostic;
 use crate::ir::{ElementKind, ElementType};
+use crate::mlir::elements::dense_from_bytes;
 use crate::mlir::prelude::*;
-use crate::mlir::types::shaped;
+use crate::mlir::types::{counted_numbers, number_bits};
 use crate::mlir::{booleans, capture_error, sys};
 use melior::ir::{Attribute, Location, Type};
 use mlir_sys::*;
@@ -29,34 +30,9 @@ pub(super) fn as_attribute(location: Location) -> Attribute {
     unsafe { Attribute::from_raw(mlirLocationGetAttribute(location.to_raw())) }
 }
 
-/// The bits in a number of this type, or `None` if it is not one of up to 64 bits.
-fn number_bits(ty: Type) -> Option<u64> {
-    // SAFETY: each accessor follows the test for its kind.
-    let bits = unsafe {
-        match ty {
-            _ if ty.is_index() => 64,
-            _ if ty.is_integer() => mlirIntegerTypeGetWidth(ty.to_raw()),
-            _ if mlirTypeIsAFloat(ty.to_raw()) => mlirFloatTypeGetWidth(ty.to_raw()),
-            _ => 0,
-        }
-    };
-    (1..=64).contains(&bits).then_some(bits.into())
-}
-
-/// The type of the two parts of a complex number.
-fn complex_part(ty: Type) -> Option<Type> {
-    // SAFETY: the accessor follows the test for its kind.
-    unsafe { mlirTypeIsAComplex(ty.to_raw()).then(|| Type::from_raw(mlirComplexTypeGetElementType(ty.to_raw()))) }
-}
-
 /// The element type of a constant's type, and how many elements it has.
 fn constant_shape(ty: Type) -> Result<(Type, u64)> {
-    let counted = |dims: &[i64]| dims.iter().try_fold(1u64, |count, &size| count.checked_mul(size.try_into().ok()?));
-    shaped(ty)
-        .filter(|&(_, element)| number_bits(complex_part(element).unwrap_or(element)).is_some())
-        // MLIR counts the bits too.
-        .and_then(|(dims, element)| Some((element, counted(&dims).filter(|count| count.leading_zeros() > 8)?)))
-        .ok_or_else(|| unsupported(format_args!("a constant of type {ty}")))
+    counted_numbers(ty).ok_or_else(|| unsupported(format_args!("a constant of type {ty}")))
 }
 
 impl<'c> Entries<'c, '_> {
@@ -237,9 +213,6 @@ fn dense<'c>(ty: Type<'c>, bytes: &[u8]) -> Result<Attribute<'c>> {
     // Booleans are eight to a byte, but some writers give each its own.
     let packed = (number_bits(element) == Some(1) && count == bytes.len() as u64).then(|| booleans::pack(bytes));
     let bytes = packed.as_deref().unwrap_or(bytes);
-    // SAFETY: the type is static and has numbers for elements, and the function checks the length against it.
-    unsafe {
-        Attribute::from_option_raw(mlirDenseElementsAttrRawBufferGet(ty.to_raw(), bytes.len(), bytes.as_ptr().cast()))
-    }
-    .ok_or_else(|| damaged(format_args!("{} bytes do not make a constant of {ty}", bytes.len())))
+    dense_from_bytes(ty, bytes)
+        .ok_or_else(|| damaged(format_args!("{} bytes do not make a constant of {ty}", bytes.len())))
 }
